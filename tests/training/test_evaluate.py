@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tgait.cli import main
-from tgait.datasets import SyntheticWalks
+from tgait.datasets import SyntheticWalks, WalkFolder
 from tgait.evaluation import Split, baselines
 from tgait.recipes import load_recipe
 from tgait.training import Experiment, evaluate
@@ -143,3 +143,23 @@ def test_the_command_sets_an_ablation_beside_its_published_figures(tmp_path, cap
         words = printed.splitlines()[4].split()
         assert words[:4] == ["no", "GTT", "blocks", f"{saved[3]['accuracy']:.1f}"]
         assert words[-1] == "79.8"
+
+
+def test_fine_tuning_is_not_scored_on_what_the_first_model_knows(tmp_path, emotion_run, styles):
+    plain = TINY | {"data.root": styles, "model.blocks": []}
+    recipes = {
+        "new": load_recipe("emotion", plain),
+        "tuned": load_recipe("emotion", plain | {"init": emotion_run}),
+    }
+    results = evaluate(recipes, tmp_path / "some", seeds=1, folds=2)
+    unseen = json.loads((emotion_run / "metrics.json").read_text())["splits"][0]["test"]
+    sides = pd.read_csv(tmp_path / "some" / "splits.csv", index_col="source").filter(like="seed")
+    assert set(sides.index[(sides == "test").any(axis=1)]) == set(unseen)
+    assert {row["walks"] for row in results["rows"]} == {len(unseen)}
+    assert "never held out" in results["note"]
+    assert "cross-validation" in results["scored_on"]
+
+    walks = WalkFolder(styles)
+    known = walks[np.flatnonzero(~walks.table["source"].isin(unseen))]
+    with pytest.raises(ValueError, match="too few to score on"):
+        evaluate(recipes, tmp_path / "none", seeds=1, folds=2, dataset=known)

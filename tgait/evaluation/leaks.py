@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _BLOCKS = 25
+_EXAMPLE = ", such as "
 
 
 def related_groups(table: DataFrame, overlaps: Sequence[Overlap] = ()) -> np.ndarray:
@@ -76,5 +78,25 @@ def find_leaks(table: DataFrame, overlaps: Sequence[Overlap], split: Split) -> l
             ]
         for kind, cases in found.items():
             if names := sorted(cases):
-                leaks.append(f"{kind} in both {one} and {other}: {len(names)}, such as {names[0]}")
+                leaks.append(f"{kind} in both {one} and {other}: {len(names)}{_EXAMPLE}{names[0]}")
     return leaks
+
+
+def leaks_of_all(
+    table: DataFrame, overlaps: Sequence[Overlap], splits: Sequence[Split]
+) -> list[str]:
+    """Give one sentence for each kind of leak in some splits, from the first split that has it."""
+    kinds = defaultdict(list)
+    for split in splits:
+        for leak in find_leaks(table, overlaps, split):
+            kind, _, cases = leak.partition(":")
+            kinds[kind].append(cases)
+    return [
+        kind + f" ({len(found)} of {len(splits)} splits)" * (len(splits) > 1) + f":{found[0]}"
+        for kind, found in kinds.items()
+    ]
+
+
+def without_example(leak: str) -> str:
+    """Give a leak's sentence without the person or file that it names, fit to be published."""
+    return leak.partition(_EXAMPLE)[0]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from tgait.evaluation.matching import distance
-from tgait.evaluation.protocol import Protocol, _select
+from tgait.evaluation.protocol import Protocol
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,19 +44,13 @@ def worst_matches(
 
     Of a large set, an even sample of the probes is searched.
     """
-    gallery = _select(table, protocol.gallery)
-    probes = np.unique(np.concatenate([_select(table, rows) for rows in protocol.probes.values()]))
+    gallery, sets = protocol.rows(table)
+    probes = np.unique(np.concatenate(list(sets.values())))
     probes = probes[:: 1 + len(probes) * len(gallery) // _MOST_PAIRS]
-
-    def alike(column: str) -> Tensor:
-        codes, _ = table[column].factorize()
-        return torch.from_numpy(codes[probes, None] == codes[gallery])
-
     distances = distance(embeddings[probes], embeddings[gallery])
-    for column in table.columns.intersection(["source", "recording", protocol.view]):
-        distances[alike(column)] = torch.inf
-    own = distances.where(alike("label"), torch.inf).amin(1)
-    other, nearest = distances.where(~alike("label"), torch.inf).min(1)
+    mates, strangers = map(torch.from_numpy, protocol.pairs(table, probes, gallery))
+    own = distances.where(mates, torch.inf).amin(1)
+    other, nearest = distances.where(strangers, torch.inf).min(1)
     wrong, ratio = own.isfinite() & (other <= own), own / other.clamp(min=1e-12)
     return _worst(torch.from_numpy(probes), torch.from_numpy(gallery)[nearest], ratio, wrong, count)
 

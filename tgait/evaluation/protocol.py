@@ -62,11 +62,11 @@ class Protocol:
         if not embeddings.isfinite().all():
             raise ValueError("the embeddings are not all finite")
 
-        gallery = _select(table, self.gallery)
+        gallery, probes = self.rows(table)
         sets = {
             name: scores
-            for name, rows in self.probes.items()
-            if (scores := self._score_set(embeddings, table, _select(table, rows), gallery))
+            for name, rows in probes.items()
+            if (scores := self._score_set(embeddings, table, rows, gallery))
         }
         if not sets:
             raise ValueError(
@@ -79,9 +79,16 @@ class Protocol:
         }
         return {**means, "probes": sets}
 
-    def _score_set(
-        self, embeddings: Tensor, table: DataFrame, probes: np.ndarray, gallery: np.ndarray
-    ) -> dict[str, Any] | None:
+    def rows(self, table: DataFrame) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Give the positions in a table of the gallery, and of each set of probes."""
+        probes = {name: _select(table, rows) for name, rows in self.probes.items()}
+        return _select(table, self.gallery), probes
+
+    def pairs(
+        self, table: DataFrame, probes: np.ndarray, gallery: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Mark the ``(probes, gallery)`` pairs that count: those of one person, and the others."""
+
         def alike(column: str) -> np.ndarray:
             codes, _ = table[column].factorize()
             return codes[probes, None] == codes[gallery]
@@ -90,7 +97,12 @@ class Protocol:
         if self.view:
             allowed &= ~alike(self.view)
         same = alike("label")
-        own, other = allowed & same, allowed & ~same
+        return allowed & same, allowed & ~same
+
+    def _score_set(
+        self, embeddings: Tensor, table: DataFrame, probes: np.ndarray, gallery: np.ndarray
+    ) -> dict[str, Any] | None:
+        own, other = self.pairs(table, probes, gallery)
         if not (own.any() and other.any()):
             return None
         distances = distance(embeddings[probes], embeddings[gallery]).numpy()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 import tgait
+from tgait.evaluation.leaks import without_example
 from tgait.inference.recognizer import Recognizer
 
 _SCORES = {
@@ -92,8 +93,7 @@ def _scores(recognizer: Recognizer) -> Iterator[str]:
         yield f"Note: {_literal(note)}"
     if leaks := scores.get("leaks"):
         yield "The split leaks, so the scores may be too high:"
-        # A leak's example is a person or a file.
-        yield _bullets(_literal(leak.partition(", such as ")[0]) for leak in leaks)
+        yield _bullets(_literal(without_example(leak)) for leak in leaks)
     elif leaks is not None and scores.get("scored_on"):
         yield "No listed person or recording, and no frame, was found on two sides of the split."
 

@@ -130,12 +130,23 @@ class Recognizer:
         walk = copy.copy(walk) if isinstance(walk, GaitData) else self.read(walk)
         walk.y = walk.subject = None
         walk.validate()
-        if self.skeleton is not None and walk.skeleton not in (None, self.skeleton):
-            walk = convert(walk, self.skeleton, self._mapping_for(walk.skeleton))
+        walk = self.on_skeleton(walk)
         self.model.check(walk)
         if "pose" in self.model.inputs:
             walk.require_joints()
         return walk
+
+    def on_skeleton(self, walk: GaitData) -> GaitData:
+        """Convert a walk's pose to the model's skeleton, by as much of ``mapping`` as applies."""
+        if self.skeleton is None or walk.skeleton in (None, self.skeleton):
+            return walk
+        mapping = {
+            joint: names
+            for joint, names in (self.mapping or {}).items()
+            if joint in self.skeleton
+            and set([names] if isinstance(names, str) else names) <= set(walk.skeleton.joints)
+        }
+        return convert(walk, self.skeleton, mapping)
 
     def transform(self, walk: GaitData) -> GaitData:
         """Apply the transforms to a walk that is already on the model's skeleton."""
@@ -166,15 +177,6 @@ class Recognizer:
             return torch.empty(0, len(self.classes))
         logits = self.model.head(embeddings.to(next(self.model.parameters()).device)).float().cpu()
         return (logits / self.statistics.get("temperature", 1.0)).softmax(-1)
-
-    def _mapping_for(self, source: Skeleton) -> JointMapping:
-        """Keep the part of the mapping that speaks of this rig and the model's joints."""
-        return {
-            joint: names
-            for joint, names in (self.mapping or {}).items()
-            if joint in (self.skeleton or ())
-            and all(name in source for name in ([names] if isinstance(names, str) else names))
-        }
 
 
 def listed(walks: Walks) -> Iterable[Walk]:

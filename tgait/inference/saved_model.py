@@ -11,6 +11,7 @@ from torch_geometric.transforms import BaseTransform
 
 import tgait.transforms  # Importing it registers the transforms.
 from tgait.data import Skeleton
+from tgait.evaluation.leaks import without_example
 from tgait.files import PathLike, atomically
 from tgait.inference import hub
 from tgait.inference.model_card import model_card
@@ -35,6 +36,8 @@ def save(recognizer: Recognizer, folder: PathLike) -> None:
         **specs(recognizer),
         **{name: getattr(recognizer, name) for name in _PLAIN_FIELDS},
     }
+    if leaks := recognizer.scores.get("leaks"):
+        config["scores"] = recognizer.scores | {"leaks": list(map(without_example, leaks))}
     tensors = recognizer.model.state_dict() | {
         _STATISTIC + name: value for name, value in recognizer.statistics.items()
     }

@@ -1,7 +1,6 @@
 """Comparing recipes and baselines on the same folds, over several seeds."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -12,14 +11,15 @@ from pandas import DataFrame
 
 from tgait import evaluation
 from tgait.datasets import GaitDataset
-from tgait.evaluation import Overlap, Split
+from tgait.evaluation import Split
 from tgait.evaluation.baselines import baselines
+from tgait.evaluation.leaks import leaks_of_all
 from tgait.files import PathLike
 from tgait.recipes import Published, Recipe
 from tgait.training.evaluate_fits import Fits
 from tgait.training.evaluate_folder import EvaluationFolder
 from tgait.training.evaluate_scores import Scorer
-from tgait.training.evaluate_splits import SplitKind, make_splits
+from tgait.training.evaluate_splits import SplitKind, make_splits, unspoilt
 from tgait.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)
@@ -60,16 +60,16 @@ def evaluate(
     groups = people if task == "identify" else evaluation.related_groups(table, overlaps)
     # Folds give up validation walks only if some recipe picks its weights on them.
     val = max(one.validation.share * (one.validation.keep == "best") for one in recipes.values())
+    # What any recipe's first model knows is held out for none, so that all meet the same walks.
+    known = [one.table["source"][one.known_rows] for one in experiments.values()]
+    spoilt = table["source"].isin(np.concatenate(known)).to_numpy()
     splits = {
-        seed: make_splits(walks, groups, task, split, folds, val, seed)
+        seed: unspoilt(
+            make_splits(walks, groups, task, split, folds, val, seed), spoilt, groups, task
+        )
         for seed in range(first.seed, first.seed + seeds)
     }
-    leaks = _leaks(table, overlaps, [one for drawn in splits.values() for one in drawn])
-    leaks += [
-        f"{name} fine-tunes a model that was trained on {known} of these walks or their people"
-        for name, experiment in experiments.items()
-        if (known := experiment.known_rows.sum())
-    ]
+    leaks = leaks_of_all(table, overlaps, [one for drawn in splits.values() for one in drawn])
     for leak in leaks:
         logger.info("leak: %s", leak)
 
@@ -84,11 +84,11 @@ def evaluate(
         about = {"name": baseline.name, "ours": False, "published": asdict(Published())}
         rows.append(about | scorer.score(fits.of_baseline(baseline, task)))
 
-    count = len(splits[first.seed])
+    cross_validation = f"{len(splits[first.seed])}-fold cross-validation"
     results = {
         "task": task,
         "headline": scorer.headline,
-        "scored_on": "the published split" if count == 1 else f"{count}-fold cross-validation",
+        "scored_on": "the published split" if split == "published" else cross_validation,
         "note": splits[first.seed][0].note,
         "leaks": leaks,
         "seeds": list(splits),
@@ -123,17 +123,6 @@ def _shared_walks(experiments: Mapping[str, Experiment]) -> GaitDataset:
     if not shared.all():
         logger.warning("leaving out %d walks that some recipe cannot use", (~shared).sum())
     return first.walks[np.flatnonzero(shared)]
-
-
-def _leaks(table: DataFrame, overlaps: Sequence[Overlap], splits: Sequence[Split]) -> list[str]:
-    """Give one sentence for each kind of leak, from the first split that has it."""
-    kinds = defaultdict(list)
-    for split in splits:
-        for leak in evaluation.find_leaks(table, overlaps, split):
-            kinds[leak.partition(":")[0]].append(leak)
-    return [
-        f"{found[0]} ({len(found)} of {len(splits)} splits leak so)" for found in kinds.values()
-    ]
 
 
 def _listed(

@@ -15,13 +15,10 @@ from torch import Tensor
 from tgait.datasets import GaitDataset
 from tgait.evaluation import Split
 from tgait.evaluation.baselines import Baseline
-from tgait.training.calibration import fit_temperature, tempered
+from tgait.training.cross_validation import Answers, calibrated, fit_fold
 from tgait.training.evaluate_folder import EvaluationFolder
 from tgait.training.experiment import Experiment
 from tgait.training.seen_walks import walk_digests
-
-Answers = dict[str, Tensor]
-"""A fit's outputs for a split's ``test`` rows and, if they can calibrate it, its ``val`` rows."""
 
 
 class Fits:
@@ -47,20 +44,16 @@ class Fits:
         rows = Index(experiment.table["source"]).get_indexer(self._table["source"])
 
         def train(split: Split, seed: int, place: str, checkpoint: Path) -> Answers:
-            val = rows[split.val if recipe.validation.keep == "best" else []]
-            recognizer, _ = experiment.train(
-                rows[split.train], val, checkpoint, f"{name}, {place}", seed, choose=True
-            )
-            answers = {"test": experiment.outputs(recognizer, rows[split.test])}
-            if recipe.task == "classify" and len(split.val):
-                answers["val"] = experiment.outputs(recognizer, rows[split.val])
-            return answers
+            own = Split(rows[split.train], rows[split.val], rows[split.test], split.note)
+            return fit_fold(experiment, own, checkpoint, f"{name}, {place}", seed)[0]
 
         # The walks are known by their content, so a run can be resumed from another directory.
         settings = asdict(recipe) | {"published": None, "data": recipe.data | {"root": None}}
         answers = self._on_every_split(settings, train)
         if recipe.task == "classify":
-            return list(map(self._calibrated, answers, self._splits.values()))
+            return list(
+                map(partial(calibrated, labels=self._labels), answers, self._splits.values())
+            )
         return [[fit["test"] for fit in seed] for seed in answers]
 
     def of_baseline(self, baseline: Baseline, task: str) -> list[list[Tensor]]:
@@ -93,15 +86,3 @@ class Fits:
             [answers(seed, number, split) for number, split in enumerate(splits, 1)]
             for seed, splits in self._splits.items()
         ]
-
-    def _calibrated(self, answers: Sequence[Answers], splits: Sequence[Split]) -> list[Tensor]:
-        """Calibrate each fit as ``fit`` would: on its validation walks, or else the other folds."""
-        tested = torch.cat([fit["test"] for fit in answers])
-        rows = np.concatenate([split.test for split in splits])
-        calibrated = []
-        for fit, split in zip(answers, splits, strict=True):
-            others = np.flatnonzero(~np.isin(rows, split.test)).tolist()
-            seen, at = (fit["val"], split.val) if "val" in fit else (tested[others], rows[others])
-            temperature = fit_temperature(seen, torch.from_numpy(self._labels[at]))
-            calibrated.append(tempered(fit["test"], temperature))
-        return calibrated

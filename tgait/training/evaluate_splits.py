@@ -9,6 +9,7 @@ from pandas import DataFrame
 from tgait import evaluation
 from tgait.datasets import GaitDataset
 from tgait.evaluation import Split
+from tgait.training.seen_walks import without_held_out
 
 SplitKind = Literal["grouped", "random", "published"]
 
@@ -46,6 +47,17 @@ def make_splits(
         need = "four people with two recordings" if task == "identify" else "two groups to a class"
         raise ValueError(f"{name}: too few walks to cross-validate, which needs {need}")
     return splits
+
+
+def unspoilt(splits: list[Split], spoilt: np.ndarray, groups: np.ndarray, task: str) -> list[Split]:
+    """Apply ``without_held_out`` to each split, and drop those that are left with no test."""
+    splits = [without_held_out(split, spoilt, groups, task) for split in splits]
+    if kept := [split for split in splits if len(split.test)]:
+        return kept
+    raise ValueError(
+        f"--init: that model was trained on {spoilt.sum()} of these {len(spoilt)} walks or their "
+        "people, which leaves too few to score on"
+    )
 
 
 def _folds_of_people(table: DataFrame, folds: int, val: float, seed: int) -> list[Split]:

@@ -26,7 +26,7 @@ from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.registry import Spec, build, lookup, spec_of
 from tgait.training.data_module import WalkDataModule
 from tgait.training.learners import Classifier, Identifier
-from tgait.training.seen_walks import was_trained_on
+from tgait.training.seen_walks import walk_digests, was_trained_on
 from tgait.training.trainer import build_trainer, quiet_lightning
 from tgait.transforms import KeepInputs, RandomCrop
 
@@ -35,6 +35,8 @@ logger = logging.getLogger(__name__)
 _SIDE = re.compile(r"(?<![a-z])(?i:left|right)|Left|Right|(?<![A-Za-z])[LlRr](?![A-Za-z])")
 _WHITENING_WINDOWS, _MOST_WHITENING_WINDOWS = 4, 4000
 _MIRRORS = ("RandomMirror", "RandomFlipSilhouettes")
+_LOCAL_TRAINER_SETTINGS = ("callbacks", "default_root_dir", "logger", "plugins", "profiler")
+"""These hold folders and, for a hosted logger, an account and its key."""
 
 
 class Experiment:
@@ -85,13 +87,23 @@ class Experiment:
         return self.walks.overlaps()
 
     @cached_property
+    def groups(self) -> np.ndarray:
+        """A number for each row, shared by those that must stay on one side of a split."""
+        identify = self.recipe.task == "identify"
+        return self.labels if identify else related_groups(self.table, self.overlaps)
+
+    @cached_property
+    def digests(self) -> Tensor:
+        """A number for each row, by which its raw walk is known again."""
+        raw = self.walks.raw
+        return walk_digests(map(self.parent.on_skeleton, raw) if self.parent else raw)
+
+    @cached_property
     def known_rows(self) -> np.ndarray:
         """Marks the rows that ``parent`` was trained on, and those of the same groups."""
         if self.parent is None:
             return np.zeros(len(self.table), bool)
-        identify = self.recipe.task == "identify"
-        groups = self.labels if identify else related_groups(self.table, self.overlaps)
-        return np.isin(groups, groups[was_trained_on(self.parent, self.walks.raw)])
+        return np.isin(self.groups, self.groups[was_trained_on(self.parent, self.digests)])
 
     def train(
         self,
@@ -127,7 +139,7 @@ class Experiment:
             self.transforms,
             recipe.task,
             skeleton=self.skeleton,
-            mapping=recipe.data.get("mapping"),
+            mapping=recipe.data.get("mapping") or (self.parent.mapping if self.parent else None),
             window=recipe.window,
             views=self.views,
             recipe=_without_paths(recipe),
@@ -235,4 +247,6 @@ def _fixed_inputs(model: Spec) -> Sequence[str] | None:
 def _without_paths(recipe: Recipe) -> dict[str, Any]:
     """Give the settings without this machine's folders, since a saved model is passed around."""
     data = {key: value for key, value in recipe.data.items() if key not in DATA_FOLDERS}
-    return asdict(replace(recipe, data=data, init=recipe.init and Path(recipe.init).name))
+    trainer = {k: v for k, v in recipe.trainer.items() if k not in _LOCAL_TRAINER_SETTINGS}
+    init = recipe.init and Path(recipe.init).name
+    return asdict(replace(recipe, data=data, trainer=trainer, init=init))

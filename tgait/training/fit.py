@@ -1,25 +1,25 @@
 """One training run: from a recipe to a folder with a scored model in it."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from pytorch_lightning.utilities import rank_zero_only
 
 from tgait import evaluation
 from tgait.datasets import GaitDataset
 from tgait.evaluation import Split
+from tgait.evaluation.leaks import leaks_of_all
 from tgait.files import PathLike
 from tgait.inference import Recognizer
 from tgait.inference.familiarity import fit_familiarity, traits
 from tgait.inference.impostors import Impostors, calibration_rows
 from tgait.recipes import Recipe, load_recipe
-from tgait.training.calibration import fit_temperature, tempered
+from tgait.training.calibration import fit_temperature
+from tgait.training.cross_validation import calibrated, fit_fold
 from tgait.training.experiment import Experiment
-from tgait.training.run_folder import REPORT, RunFolder
-from tgait.training.seen_walks import TRAINED_ON, walk_digests, without_held_out
+from tgait.training.run_folder import RunFolder
+from tgait.training.seen_walks import TRAINED_ON, without_held_out
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +41,13 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
     """
     run = RunFolder(out)
     experiment = Experiment(recipe if isinstance(recipe, Recipe) else load_recipe(recipe), dataset)
-    run.begin(experiment)
     table, walks = experiment.table, experiment.walks
+    published = walks.split(experiment.recipe.seed)
+    # A benchmark's raw silhouettes would take minutes to read again.
+    digests = None if published and "silhouette" in walks.raw.inputs else experiment.digests
+    run.begin(experiment, digests)
     logger.info("%d walks, %d classes", len(table), len(walks.classes))
 
-    published = walks.split(experiment.recipe.seed)
     folds = [] if published else _folds(experiment)
     splits = [split for fold in folds if len((split := _unspoilt(experiment, fold)).test)]
     if splits:
@@ -56,16 +58,13 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
         recognizer, details = _held_out(experiment, split, run)
         splits, trained_on = [split], split.train
 
-    leaks = (evaluation.find_leaks(table, experiment.overlaps, split) for split in splits)
-    recognizer.scores["leaks"] = list(dict.fromkeys(leak for found in leaks for leak in found))
-    # A benchmark's raw silhouettes would take minutes to read again.
-    if not (published and "silhouette" in walks.raw.inputs):
+    recognizer.scores["leaks"] = leaks_of_all(table, experiment.overlaps, splits)
+    if digests is not None:
         # Where there are test walks, the validation walks set the temperature or chose the weights.
         used = np.union1d(trained_on, splits[0].val if len(splits[0].test) else _NO_ROWS)
-        digests = [walk_digests(walks.raw[used], recognizer.skeleton)]
-        if experiment.parent and TRAINED_ON in experiment.parent.statistics:
-            digests.append(experiment.parent.statistics[TRAINED_ON])
-        recognizer.statistics[TRAINED_ON] = torch.cat(digests)
+        inherited = experiment.parent.statistics if experiment.parent else {}
+        known = [digests[used], inherited.get(TRAINED_ON, digests[:0])]
+        recognizer.statistics[TRAINED_ON] = torch.cat(known)
     recognizer.statistics |= _familiarity(experiment, recognizer, trained_on)
     sources = table["source"].to_numpy()
     details |= {
@@ -78,16 +77,8 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
         ],
     }
     rows, outputs = details.pop("held_out", (trained_on, None))
-    run.finish(recognizer, details)
-    _report(run.path / REPORT, recognizer, details, walks[rows], outputs)
+    run.finish(recognizer, details, walks[rows], outputs)
     return recognizer
-
-
-@rank_zero_only
-def _report(path: Path, *run: Any) -> None:
-    from tgait.plotting.report import write_report  # Only now is matplotlib needed.
-
-    write_report(path, *run)
 
 
 def _familiarity(
@@ -97,10 +88,7 @@ def _familiarity(
     rows = np.random.default_rng(experiment.recipe.seed).permutation(rows)[:_MOST_FAMILIAR_WALKS]
     raw, inputs = experiment.walks.raw, recognizer.model.inputs
     known = torch.stack([traits(recognizer.conform(raw[row]), inputs) for row in rows.tolist()])
-    if recognizer.task == "identify":
-        return fit_familiarity(known, experiment.labels[rows])
-    groups = evaluation.related_groups(experiment.table, experiment.overlaps)
-    return fit_familiarity(known, groups[rows])
+    return fit_familiarity(known, experiment.groups[rows])
 
 
 def _folds(experiment: Experiment) -> list[Split]:
@@ -109,13 +97,11 @@ def _folds(experiment: Experiment) -> list[Split]:
     settings = recipe.validation
     if recipe.task == "identify" or not settings.folds or len(table) > settings.small:
         return []
-    groups = evaluation.related_groups(table, experiment.overlaps)
-    return evaluation.folds(table, groups, settings.folds, recipe.seed, val=0)
+    return evaluation.folds(table, experiment.groups, settings.folds, recipe.seed, val=0)
 
 
 def _unspoilt(experiment: Experiment, split: Split) -> Split:
-    people = experiment.labels if experiment.recipe.task == "identify" else None
-    return without_held_out(split, experiment.known_rows, people)
+    return without_held_out(split, experiment.known_rows, experiment.groups, experiment.recipe.task)
 
 
 def _hold_out(experiment: Experiment) -> Split:
@@ -123,8 +109,7 @@ def _hold_out(experiment: Experiment) -> Split:
     share = recipe.validation.share
     if recipe.task == "identify":
         return evaluation.hold_out_people(table, share, 0, recipe.seed)
-    groups = evaluation.related_groups(table, experiment.overlaps)
-    return evaluation.hold_out(table, groups, share, share, recipe.seed)
+    return evaluation.hold_out(table, experiment.groups, share, share, recipe.seed)
 
 
 def _held_out(
@@ -164,30 +149,26 @@ def _cross_validated(
     experiment: Experiment, splits: list[Split], run: RunFolder
 ) -> tuple[Recognizer, dict[str, Any]]:
     """Score and calibrate on every fold's held-out walks, then train on all the walks."""
-    outputs, histories = [], []
+    answers, histories = [], []
     for number, split in enumerate(splits, 1):
         checkpoint, title = run.checkpoint(f"fold{number}"), f"fold {number} of {len(splits)}"
-        recognizer, history = experiment.train(split.train, split.test, checkpoint, title)
-        outputs.append(experiment.outputs(recognizer, split.test))
+        fold, history = fit_fold(experiment, split, checkpoint, title, watch=True)
+        answers.append(fold)
         histories.append(history)
     rows = np.concatenate([split.test for split in splits])
-    raw, labels = torch.cat(outputs), torch.from_numpy(experiment.labels[rows])
-    fold = torch.repeat_interleave(torch.tensor([len(split.test) for split in splits]))
-    # Each fold is calibrated on the others, so that its calibration error is a held-out one too.
-    calibrated = [
-        tempered(output, fit_temperature(raw[fold != number], labels[fold != number]))
-        for number, output in enumerate(outputs)
-    ]
+    outputs = torch.cat(calibrated(answers, splits, experiment.labels))
 
     everything = np.arange(len(experiment.table))
     recognizer, history = experiment.train(
         everything, _NO_ROWS, run.checkpoint("model"), "all walks"
     )
-    recognizer.statistics["temperature"] = fit_temperature(raw, labels)
+    recognizer.statistics["temperature"] = fit_temperature(
+        torch.cat([fold["test"] for fold in answers]), torch.from_numpy(experiment.labels[rows])
+    )
     recognizer.scores = {
         "scored_on": f"{len(splits)}-fold cross-validation",
         "note": splits[0].note,
-        **experiment.score(torch.cat(calibrated), rows),
+        **experiment.score(outputs, rows),
     }
-    held_out = rows, torch.cat(calibrated)
-    return recognizer, {"history": history, "fold_histories": histories, "held_out": held_out}
+    details = {"history": history, "fold_histories": histories, "held_out": (rows, outputs)}
+    return recognizer, details

@@ -8,15 +8,17 @@ from typing import Any
 
 import yaml
 from pytorch_lightning.utilities import rank_zero_only
+from torch import Tensor
 
 from tgait.data import Skeleton
+from tgait.datasets import GaitDataset
 from tgait.files import PathLike, atomically
 from tgait.inference import Recognizer, save
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.training.experiment import Experiment
 
-RECIPE, REPORT = "recipe.yaml", "report.html"
-_METRICS = "metrics.json"
+RECIPE = "recipe.yaml"
+_METRICS, _REPORT = "metrics.json", "report.html"
 
 
 class RunFolder:
@@ -34,7 +36,7 @@ class RunFolder:
         if (self.path / "model").exists():
             raise ValueError(f"{self.path}: holds a finished run, which is never overwritten")
         # The record is looked for last, since under DDP the first process may just have begun.
-        taken = [self.path / name for name in (RECIPE, _METRICS, REPORT)]
+        taken = [self.path / name for name in (RECIPE, _METRICS, _REPORT)]
         taken = [path for path in (*taken, *self._checkpoints.glob("[!.]*")) if path.exists()]
         if taken and not self._record.exists():
             raise ValueError(f"{taken[0]}: the run would replace it; change --out")
@@ -43,7 +45,7 @@ class RunFolder:
         """Give the file for the state of one of the run's fits."""
         return self._checkpoints / f"{stage}.ckpt"
 
-    def begin(self, experiment: Experiment) -> None:
+    def begin(self, experiment: Experiment, digests: Tensor | None) -> None:
         """Record what is being trained, unless checkpoints of something else are in the way."""
         recipe = experiment.recipe
         for key in DATA_FOLDERS:
@@ -52,6 +54,7 @@ class RunFolder:
                 recipe = replace(recipe, data=recipe.data | {key: str(whole)})
         self._settings = json.loads(json.dumps(asdict(recipe), default=Skeleton.to_dict))
         identity = json.dumps(self._settings) + experiment.table.to_json()
+        identity += "" if digests is None else json.dumps(digests.tolist())
         if any(self._checkpoints.glob("*.ckpt")) and self._record.read_text("utf-8") != identity:
             raise ValueError(
                 f"{self.path}: holds an unfinished run with other settings or walks; choose "
@@ -60,10 +63,24 @@ class RunFolder:
         _write(self._record, identity)
 
     @rank_zero_only
-    def finish(self, recognizer: Recognizer, details: dict[str, Any]) -> None:
-        """Write the results and drop the checkpoints."""
+    def finish(
+        self,
+        recognizer: Recognizer,
+        details: dict[str, Any],
+        scored: GaitDataset,
+        outputs: Tensor | None,
+    ) -> None:
+        """Write the results, given what ``write_report`` takes, and drop the checkpoints."""
         _write(self.path / RECIPE, yaml.safe_dump(self._settings, sort_keys=False))
         _write(self.path / _METRICS, json.dumps(recognizer.scores | details, indent=2))
+        try:
+            from tgait.plotting.report import write_report  # Only now is matplotlib needed.
+
+            write_report(self.path / _REPORT, recognizer, details, scored, outputs)
+        except Exception:
+            # Resuming would fail here again, and a picture must not cost the trained model.
+            save(recognizer, self.path / "model")
+            raise
         save(recognizer, self.path / "model")
         shutil.rmtree(self._checkpoints)
 

@@ -15,7 +15,7 @@ from tgait.inference import Recognizer, load
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.training.experiment import open_dataset
 from tgait.training.run_folder import RECIPE
-from tgait.training.seen_walks import was_trained_on
+from tgait.training.seen_walks import walk_digests, was_trained_on
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def _folders_of_run(folder: Path) -> dict[str, Any]:
 
 
 def _unseen_rows(recognizer: Recognizer, dataset: GaitDataset) -> np.ndarray:
-    seen = was_trained_on(recognizer, dataset)
+    seen = was_trained_on(recognizer, walk_digests(map(recognizer.on_skeleton, dataset)))
     if seen.all():
         raise ValueError(
             f"{dataset.root}: the model was trained on all these walks; its cross-validated score "
