@@ -20,12 +20,13 @@ FPS, WIDTH, HEIGHT = 25, 320, 96
 SKELETON = Skeleton.of("egait16")
 
 
-def write_video(path, frames, ticks=None, rotation=0, codec="mpeg4"):
+def write_video(path, frames, ticks=None, rotation=0, codec="mpeg4", rate=FPS, stretch=1):
     """Film a dark picture whose top left corner is white."""
     image = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
     image[:16, :16] = 255
     with av.open(path, "w") as file:
-        stream = file.add_stream(codec, rate=FPS, width=WIDTH, height=HEIGHT)
+        stream = file.add_stream(codec, rate=rate, width=WIDTH, height=HEIGHT)
+        stream.codec_context.sample_aspect_ratio = Fraction(stretch)
         if rotation:
             stream.set_display_rotation(rotation)
         for tick in range(frames) if ticks is None else ticks:
@@ -169,6 +170,32 @@ def test_frames_keep_their_times_when_the_rate_varies(tmp_path):
     ticks = [0, 1, 2, 5, 6, 9]
     with Video(write_video(tmp_path / "uneven.mkv", 0, ticks)) as video:
         assert [time for time, _ in video] == pytest.approx(np.divide(ticks, FPS))
+
+
+@pytest.mark.parametrize("name", ["browser.mkv", "converted.avi"])
+def test_the_rate_of_a_containers_clock_is_not_taken_for_the_frames(tmp_path, name):
+    with Video(write_video(tmp_path / name, 30, rate=1000)) as video:
+        assert video.fps == pytest.approx(FPS)
+        assert [time for time, _ in video] == pytest.approx(np.arange(30) / FPS)
+
+
+def test_a_camcorders_wide_pixels_are_made_square(tmp_path):
+    with Video(write_video(tmp_path / "wide.mp4", 2, stretch="3/2")) as video:
+        _, image = next(iter(video))
+    assert image.shape == (HEIGHT, WIDTH * 3 // 2, 3)
+    assert image[:12, :22].min() > 200
+
+
+def test_frames_after_a_damaged_one_are_read_and_keep_their_times(tmp_path, caplog):
+    path = write_video(tmp_path / "damaged.mp4", 30)
+    with av.open(path) as file:
+        packet = list(file.demux(video=0))[10]
+    content = bytearray(path.read_bytes())
+    content[packet.pos : packet.pos + packet.size] = b"\xff" * packet.size
+    path.write_bytes(content)
+    with Video(path) as video:
+        assert [round(time * FPS) for time, _ in video] == [*range(10), *range(11, 30)]
+    assert "damaged.mp4: passed over damaged frames" in caplog.text
 
 
 def test_a_phone_held_upright_gives_upright_frames(tmp_path):

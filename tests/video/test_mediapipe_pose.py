@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tgait.cycles import detect_cycles
-from tgait.video import extract
+from tgait.video import MediaPipePose, extract
 
 pytest.importorskip("mediapipe", reason='needs MediaPipe: pip install ".[video]"')
 
@@ -28,3 +28,11 @@ def test_each_pass_of_a_small_walker_is_a_walk(shared):
     path = shared / "identity" / "kth_paired" / "raw_sample" / "person01_walking_d1_uncomp.avi"
     strides = [detect_cycles(walk).stride_time for walk in extract(path)]
     np.testing.assert_allclose(strides, [1.1] * 4, atol=0.15)
+
+
+def test_an_estimator_that_is_dropped_frees_its_graphs():
+    process, threads = pytest.importorskip("psutil").Process(), []
+    for _ in range(3):
+        MediaPipePose()(np.zeros((96, 96, 3), np.uint8))
+        threads.append(process.num_threads())
+    assert threads[2] <= threads[0]

@@ -1,8 +1,9 @@
 """MediaPipe Pose, made to follow several people."""
 
 import os
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -37,13 +38,18 @@ class MediaPipePose:
         except ImportError as error:
             raise ValueError(f"{INSTALL} ({error})") from None
 
+        # A graph refers to itself through native code, and keeps its 100 MB until it is closed.
+        graphs = ExitStack()
+        weakref.finalize(self, graphs.close)
         # The other two model sizes are not in the wheel, and would be downloaded. Smoothing
         # lags behind the feet.
-        self._new_graph = lambda: Pose(
-            model_complexity=1,
-            smooth_landmarks=False,
-            enable_segmentation=True,
-            smooth_segmentation=False,
+        self._new_graph = lambda: graphs.enter_context(
+            Pose(
+                model_complexity=1,
+                smooth_landmarks=False,
+                enable_segmentation=True,
+                smooth_segmentation=False,
+            )
         )
         self.max_people = max_people
         self._following: list[Any] = []
