@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,20 @@ _COCO_WITH_FEET = Skeleton(
     centre=_COCO.centre,
     name="coco23",
 )
+_MPII = Skeleton(
+    [
+        *("right_ankle", "right_knee", "right_hip", "left_hip", "left_knee", "left_ankle"),
+        *("pelvis", "neck", "upper_neck", "head_top", "right_wrist", "right_elbow"),
+        *("right_shoulder", "left_shoulder", "left_elbow", "left_wrist"),
+    ],
+    [
+        *(bone for bone in SKELETONS["egait16"].bones if {"spine", "head"}.isdisjoint(bone)),
+        *pairwise(["pelvis", "neck", "upper_neck", "head_top"]),
+    ],
+    _COCO.constraints,
+    centre="pelvis",
+    name="mpii16",
+)
 # Kinect v1's SDK orders its joints as v2's first twenty.
 _KINECT_SDK = [joint.removeprefix("upper_") for joint in SKELETONS["ntu25"].joints[:20]]
 
@@ -32,7 +47,7 @@ def _layout(skeleton: Skeleton | str, order: Sequence[str] | None = None) -> Lay
 
 
 _BY_COUNT = {
-    16: [_layout("egait16")],
+    16: [_layout("egait16"), _layout(_MPII)],
     17: [_layout("coco17"), _layout("h36m17")],
     18: [_layout("coco18"), _layout("coco18", [*_COCO.joints, "neck"])],
     20: [_layout("kinect20", _KINECT_SDK), _layout("kinect20")],

@@ -45,6 +45,9 @@ def read_mmpose(path: Path, options: Options) -> Recording:
         pose = stack_people([person["keypoints"] for person in people])
         if pose.ndim != 3 or pose.shape[2] not in (2, 3):
             raise ValueError("its keypoints are not lists of 2 or 3 coordinates")
+        if pose.shape[2] == 3:
+            # MMPose turns the camera's (x, y, z) into (-x, z, -y), which is a mirror image.
+            pose[..., 0] *= -1
         confidence = None
         if all("keypoint_scores" in person for person in people):
             confidence = stack_people([person["keypoint_scores"] for person in people], 1)[..., 0]

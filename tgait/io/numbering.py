@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from tgait.io.limits import check_size
 
 _DIGITS = re.compile(r"[0-9]+")
+_FURTHER_CAMERA = re.compile(r"_keypoints_[0-9]+\.json$")
+"""OpenPose writes a frame once for each camera, with the same 3D points in all."""
 
 
 def from_zero(numbers: Sequence[int]) -> tuple[np.ndarray, int]:
@@ -43,7 +46,7 @@ def visible_names(folder: Path) -> list[str]:
 def numbered_names(folder: Path, suffixes: Collection[str]) -> list[str]:
     """Give the names in a folder that have one of these suffixes and a number, less strays."""
     series = defaultdict(list)
-    for name in sorted(visible_names(folder)):
+    for name in sorted(filterfalse(_FURTHER_CAMERA.search, visible_names(folder))):
         if name[name.rfind(".") :].lower() in suffixes and _DIGITS.search(name):
             series[_DIGITS.sub("#", name.lower())].append(name)
     longest = max(map(len, series.values()), default=0)

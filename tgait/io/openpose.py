@@ -11,6 +11,7 @@ from tgait.io.recording import Options, Recording
 
 # Today's name, that of OpenPose before 1.3, and that of AlphaPose's "cmu" form.
 _KEYS_2D = ("pose_keypoints_2d", "pose_keypoints", "joints")
+_KEY_3D = "pose_keypoints_3d"
 
 
 def is_openpose(folder: Path) -> bool:
@@ -29,18 +30,21 @@ def read_openpose(folder: Path, options: Options) -> Recording:
 
 def from_frames(frames: Iterable[tuple[int, Any]], path: Path, options: Options) -> Recording:
     """Make a recording of frames in OpenPose's form, each with its number."""
-    numbers, places, flat, solid, ids = [], [], [], [], []
+    numbers, people = [], []
     for place, (number, content) in enumerate(frames):
         numbers.append(number)
-        for person in content["bodies"] if "bodies" in content else content["people"]:
-            points = next(filter(None, map(person.get, _KEYS_2D)), None)
-            if points or person.get("pose_keypoints_3d"):
-                places.append(place)
-                flat.append(points)
-                solid.append(person.get("pose_keypoints_3d"))
-                ids.append(track_id(person.get("person_id")))
+        people += [(place, one) for one in content["bodies" if "bodies" in content else "people"]]
+    # Whoever is seen by too few cameras has no 3D points, which does not make the recording 2D.
+    solid = any(person.get(_KEY_3D) for _, person in people)
+    keys = [_KEY_3D] if solid else _KEYS_2D
+    seen = [
+        (place, values, track_id(person.get("person_id")))
+        for place, person in people
+        if (values := next(filter(None, map(person.get, keys)), None))
+    ]
     frame, count = from_zero(numbers)
-    points = stack_people(solid, 4) if all(solid) else stack_people(flat, 3)
+    points = stack_people([values for _, values, _ in seen], 4 if solid else 3)
+    places, _, ids = map(list, zip(*seen, strict=True))
     pose, confidence = points[..., :-1], points[..., -1]
     found = Detections(frame[places], count, pose, confidence, ids, usual="body25")
     return found.recording(path, options, up="-y")

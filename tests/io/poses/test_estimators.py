@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tgait
-from tgait.data import SKELETONS
+from tgait.data import SKELETONS, Skeleton
 
 
 def check(path, points, skeleton, **options):
@@ -52,6 +52,18 @@ def test_openpose_takes_the_users_layout_and_asks_for_the_rate(film, save):
         tgait.read(folder)
 
 
+def test_openpose_in_3d_has_a_file_for_each_camera_and_frames_without_depth(walk, film, save):
+    pose, flat = walk("body25", 12), film("body25", 12)
+    solid = np.concatenate([pose * [1, -1, -1], np.ones((12, 25, 1))], 2)
+    for number in range(12):
+        frame = openpose_frame(flat[number])
+        frame["people"][0]["pose_keypoints_3d"] = [] if number == 4 else solid[number].ravel()
+        for camera in ("", "_1", "_2"):
+            path = save(f"walk/rig_{number:012}_keypoints{camera}.json", frame)
+    pose[4] = np.nan
+    assert_allclose(tgait.read(path.parent, fps=30).pose, pose, atol=1e-5)
+
+
 def test_two_videos_in_one_folder_are_refused(film, save):
     for name in ("a_0", "a_1", "b_0", "b_1"):
         path = save(f"walk/{name}.json", openpose_frame(*film("body25", 1)))
@@ -69,6 +81,16 @@ def test_alphapose_frames_are_ordered_and_spaced_by_number(film, save, skeleton,
     del records[3]
     points[3] = np.nan
     check(save("results.json", records[::-1]), points, skeleton)
+
+
+def test_a_model_trained_on_mpii_is_not_taken_for_egait16(film, save):
+    leg, arm = ("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist")
+    joints = [f"right_{joint}" for joint in leg[::-1]] + [f"left_{joint}" for joint in leg]
+    joints += ["pelvis", "neck", "chin", "crown"]
+    joints += [f"right_{joint}" for joint in arm[::-1]] + [f"left_{joint}" for joint in arm]
+    points = film(Skeleton(joints), 6)
+    walk = check(save("results.json", alphapose_records(points, range(6))), points, "mpii16")
+    assert walk.skeleton.joints[:8] + walk.skeleton.joints[10:] == (*joints[:8], *joints[10:])
 
 
 def test_alphapose_in_the_cmu_form(film, save):
@@ -94,9 +116,10 @@ def test_mmpose_in_2d(film, save, form):
     check(path, points, "coco17")
 
 
-def test_mmpose_in_3d_without_names(walk, save):
+def test_mmpose_in_3d_is_mirrored_back(walk, save):
     pose = walk("h36m17", 3)
-    z_up = pose[..., [0, 2, 1]] * [1, -1, 1]
+    camera = pose * [1, -1, -1]
+    z_up = camera[..., [0, 2, 1]] * [-1, 1, -1]
     frames = [{"frame_id": n, "instances": [{"keypoints": p}]} for n, p in enumerate(z_up)]
     found = tgait.read(save("walk.json", frames), fps=30)
     assert found.skeleton.name == "h36m17"

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import tgait
+from tgait.data import locate
 from tgait.io.formats import format_of
 from tgait.io.recording import Options
 
@@ -32,6 +33,7 @@ def test_a_real_file_gives_the_numbers_in_it(shared, name):
     assert (recording.fps and round(recording.fps, 2)) == expected["fps"]
     for point in expected["points"]:
         found = recording.pose[point["frame"], point["index"]]
+        found = found * [-1, 1, 1] if name.startswith("mmpose") else found
         assert found == pytest.approx(point["position"], abs=1e-4)
 
 
@@ -39,6 +41,14 @@ def test_a_real_file_gives_the_numbers_in_it(shared, name):
 def test_a_real_file_with_legs_maps_to_egait16(shared, name):
     pose = tgait.read(shared / "formats" / name, "egait16", fps=30).pose
     assert pose.isfinite().all(2).any(0).all()
+
+
+def test_mmposes_people_have_their_left_side_on_their_left(shared):
+    walk = tgait.read(shared / "formats/mmpose/h36m_3d.json", fps=30)
+    names = ["left_hip", "right_hip", "neck", "head", "nose"]
+    left, right, neck, head, nose = locate(walk, names).unbind(1)
+    ahead = np.cross(left - right, [0, 1, 0])
+    assert np.nanmin((ahead * (nose - (neck + head) / 2).numpy()).sum(1)) > 0
 
 
 def test_mediapipes_rough_depth_does_not_tip_the_body_over(shared):
