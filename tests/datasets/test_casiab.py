@@ -70,19 +70,21 @@ def test_the_split_and_protocol_give_the_papers_table(root):
     assert scores["probes"]["CL"]["views"] == {"000": 100, "090": 100}
 
 
-def test_the_download_is_all_or_nothing(root, server, tmp_path):
+def test_each_download_is_whole_and_made_when_first_needed(root, server, tmp_path):
     inner, top = tmp_path / "silhouette" / "GaitDatasetB-silh", tmp_path / "casiab"
     shutil.make_archive(inner / "075", "gztar", root, "075")
     shutil.make_archive(server.folder / "silhouette", "zip", inner.parent)
     with pytest.raises(OSError, match=r"pose\.zip"):
-        CASIAB(top)
+        CASIAB(top, "pose")
     assert not list(top.iterdir())
+    assert CASIAB(top, "silhouette").inputs == ("silhouette",)
 
     (tmp_path / "pose" / "data").mkdir(parents=True)
     shutil.copy(root / "casia-b_pose_test.csv", tmp_path / "pose" / "data")
     shutil.make_archive(server.folder / "pose", "zip", tmp_path / "pose")
     dataset = CASIAB(top)
     assert (len(dataset), dataset.inputs) == (20, ("pose", "silhouette"))
+    assert server.requests == ["/silhouette.zip", "/pose.zip"]
 
 
 def pickled_tree(root, *contents):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from tgait.data import GaitData, Skeleton
 from tgait.datasets.base import GaitDataset, Transform
 from tgait.datasets.casiab_files import CasiaFiles, people_and_tables
-from tgait.datasets.download import download_zips, is_empty
+from tgait.datasets.download import download_zip, is_empty
 from tgait.datasets.people import checked_inputs, split_after
 from tgait.evaluation import Protocol, Split
 from tgait.files import PathLike
@@ -30,8 +30,8 @@ class CASIAB(GaitDataset):
     Args:
         root: The folder that has, in it or one level down, folders like ``001/nm-01/000`` (of PNG
             files, or with OpenGait's or FastPoseGait's pickle) and GaitGraph's
-            ``casia-b_pose_*.csv``. By default ``datasets/casiab``. If it is empty, the
-            PNG files and the tables are downloaded.
+            ``casia-b_pose_*.csv``. By default ``datasets/casiab``. Unless it holds a copy of your
+            own, the PNG files and the tables are downloaded as ``inputs`` needs them.
         inputs: ``"silhouette"``, ``"pose"`` or both; by default, all that is there.
         poses_3d: A folder of files like ``001-nm-01-000.npz``, with ``pose``
             ``(frames, joints, 3)`` and ``frame``, the video's frame numbers from 1. They become
@@ -74,9 +74,11 @@ class CASIAB(GaitDataset):
             log.info("left out %d frames that lack either a silhouette or a pose", unpaired)
 
     def download(self) -> None:
-        if is_empty(root := Path(self.root)) and not self.poses_3d:
-            urls = [self.urls[key] for key in self.wanted or self.urls]
-            download_zips(urls, root / "download", people_and_tables)
+        folders = {key: Path(self.root, f"downloaded-{key}s") for key in self.urls}
+        if is_empty(Path(self.root), but=folders.values()) and not self.poses_3d:
+            for key in self.wanted or self.urls:
+                if not folders[key].exists():
+                    download_zip(self.urls[key], folders[key], people_and_tables)
 
     def records(self) -> Iterator[dict[str, Any]]:
         for name in self._files.names():

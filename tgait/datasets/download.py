@@ -16,7 +16,7 @@ def download_file(url: str, path: Path, sha256: str | None = None, progress: boo
 
     with atomically(path) as draft:
         try:
-            pooch.HTTPDownloader(progressbar=progress)(url, str(draft), None)
+            pooch.HTTPDownloader(progress, chunk_size=1 << 16)(url, str(draft), None)
         except OSError as error:
             raise OSError(
                 f"could not download {url} ({type(error).__name__}); try again, or fetch it "
@@ -26,26 +26,24 @@ def download_file(url: str, path: Path, sha256: str | None = None, progress: boo
             raise ValueError(f"{url}: what arrived does not have the published checksum")
 
 
-def is_empty(folder: Path) -> bool:
+def is_empty(folder: Path, but: Iterable[Path] = ()) -> bool:
     """Tell a folder to download into from one that holds a user's own copy, however laid out."""
-    return not any(folder.glob("[!.]*"))
+    return set(folder.glob("[!.]*")) <= set(but)
 
 
-def download_zips(urls: Iterable[str], folder: Path, pick: Callable[[Path], list[Path]]) -> None:
-    """Unpack zips, and any ``.tar.gz`` in them; what ``pick`` finds there is put in ``folder``."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
+def download_zip(url: str, folder: Path, pick: Callable[[Path], list[Path]]) -> None:
+    """Unpack a zip, and any ``.tar.gz`` in it; what ``pick`` finds there is put in ``folder``."""
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder.parent) as scratch:
         archive, content, draft = (Path(scratch, name) for name in ("zip", "content", "draft"))
-        for url in urls:
-            download_file(url, archive, progress=True)
-            try:
-                with zipfile.ZipFile(archive) as opened:
-                    opened.extractall(content)
-                for inner in list(content.rglob("*.tar.gz")):
-                    shutil.unpack_archive(inner, inner.parent, filter="data")
-                    inner.unlink()
-            except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
-                raise ValueError(f"{url}: what arrived is not a sound archive ({error})") from None
+        download_file(url, archive, progress=True)
+        try:
+            with zipfile.ZipFile(archive) as opened:
+                opened.extractall(content)
+            for inner in list(content.rglob("*.tar.gz")):
+                shutil.unpack_archive(inner, inner.parent, filter="data")
+                inner.unlink()
+        except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
+            raise ValueError(f"{url}: what arrived is not a sound archive ({error})") from None
         draft.mkdir()
         for path in pick(content):
             path.rename(draft / path.name)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tgait.data import GaitData
 from tgait.datasets.base import GaitDataset, Transform
-from tgait.datasets.download import download_zips, is_empty
+from tgait.datasets.download import download_zip, is_empty
 from tgait.datasets.people import split_after
 from tgait.evaluation import Split
 from tgait.files import PathLike
@@ -43,7 +43,7 @@ class KGBD(GaitDataset):
 
     def download(self) -> None:
         if is_empty(root := Path(self.root)):
-            download_zips([self.url], root / "Data", lambda top: list(top.glob("*/Data/Person*")))
+            download_zip(self.url, root / "Data", lambda top: list(top.glob("*/Data/Person*")))
 
     def records(self) -> Iterator[dict[str, Any]]:
         data = Path(self.root, "Data")
