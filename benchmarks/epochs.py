@@ -1,6 +1,7 @@
 """An epoch of the recipes for a user's own folder, with loading and augmentation.
 
-Waiting for data is all the time between the steps. `tgait fit`, under Commands, gives the memory.
+It is a fit's second epoch. Waiting for data is all the time outside the steps, from the end of the
+first. `tgait fit`, under Commands, gives the memory.
 """
 
 import time
@@ -18,10 +19,10 @@ from tgait.training.experiment import Experiment
 
 
 class Stopwatch(Callback):
-    """Notes when the epoch began, and when each of its steps began and ended."""
+    """Notes when each step began and ended."""
 
-    def on_train_epoch_start(self, *_: Any) -> None:
-        self.marks = [time.perf_counter()]
+    def __init__(self) -> None:
+        self.marks: list[float] = []
 
     def on_train_batch_start(self, *_: Any) -> None:
         self.marks.append(time.perf_counter())
@@ -34,12 +35,11 @@ def row(bench: Bench, recipe: str, scale: int, filmed: bool = False) -> list[obj
     sizes = inputs.PEOPLE * scale, inputs.WALKS_EACH, inputs.SECONDS, inputs.FPS
     walks = SyntheticWalks(*sizes, inputs.RECIPES[recipe], silhouettes=filmed)
     shorter = {"batches.per_epoch": 5} if bench.quick else {}
-    experiment = Experiment(load_recipe(recipe, {"trainer.max_epochs": 1} | shorter), walks)
+    experiment = Experiment(load_recipe(recipe, {"trainer.max_epochs": 2} | shorter), walks)
     stopwatch, settings = Stopwatch(), experiment.recipe
-    for extra in ({"limit_train_batches": 2}, {"callbacks": [stopwatch]}):  # The first warms up.
-        experiment.recipe = replace(settings, trainer=settings.trainer | extra)
-        experiment.train(np.arange(len(walks)), val=np.arange(0))
-    spans = 1000 * np.diff(stopwatch.marks)
+    experiment.recipe = replace(settings, trainer=settings.trainer | {"callbacks": [stopwatch]})
+    experiment.train(np.arange(len(walks)), val=np.arange(0))
+    spans = 1000 * np.diff(stopwatch.marks[len(stopwatch.marks) // 2 - 1 :])
     waits, steps = spans[::2], spans[1::2]
     label = [
         recipe,

@@ -1,7 +1,8 @@
 """Batches for training, the same for a given seed however they are loaded or resumed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import torch
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 from torch_geometric.data import Batch
-from torch_geometric.transforms import BaseTransform, Compose
+from torch_geometric.transforms import BaseTransform
 
 from tgait.data import GaitData
 from tgait.datasets import GaitDataset
 from tgait.recipes import Recipe
 from tgait.training.sampler import PKSampler
-from tgait.transforms import BatchTransform
+from tgait.training.walk_pool import WalkPool
+from tgait.transforms import BatchTransform, RandomCrop
+
+_BURST = 10
 
 
 class WalkDataModule(LightningDataModule):
@@ -40,7 +44,9 @@ class WalkDataModule(LightningDataModule):
         recipe: Recipe,
     ) -> None:
         super().__init__()
-        self.batches = _AugmentedBatches(walks, train, labels, augment)
+        self.batches = _AugmentedBatches(
+            walks[train.tolist()], labels, augment, recipe.batches.workers
+        )
         self.labels, self.val, self.recipe = labels, val, recipe
 
     def train_dataloader(self) -> DataLoader:
@@ -63,7 +69,9 @@ class WalkDataModule(LightningDataModule):
             drawn = _draw(self.labels, count * world_size * settings.size, settings.balance, random)
             batches = drawn.reshape(count, world_size, -1)[:, rank].tolist()
         seeds = np.random.SeedSequence([seed, epoch, rank]).generate_state(count).tolist()
-        return DataLoader(
+        # Workers and a GPU run beside this thread, and would stand idle during a burst.
+        alone = not settings.workers and self.trainer.strategy.root_device.type == "cpu"
+        return (_BurstLoader if alone else DataLoader)(
             self.batches,
             batch_size=None,
             sampler=list(zip(seeds, batches, strict=True)),
@@ -75,31 +83,58 @@ class WalkDataModule(LightningDataModule):
         """Give one batch, the numbers of all validation rows, for the module to share out."""
         return DataLoader([self.val], batch_size=None, collate_fn=_unchanged)  # type: ignore[arg-type]
 
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, loader: int) -> Any:
+        """Leave a batch that is already in place, rather than copying it attribute by attribute."""
+        if device.type == "cpu":
+            return batch
+        return super().transfer_batch_to_device(batch, device, loader)
+
+
+class _BurstLoader(DataLoader):
+    """Makes several batches in a row, since the first after a step finds the CPU's caches cold."""
+
+    def __iter__(self) -> Iterator[GaitData]:  # type: ignore[override]
+        batches = super().__iter__()
+        while burst := list(islice(batches, _BURST)):
+            yield from burst
+
 
 class _AugmentedBatches(Dataset):
     """Turns a seed and some positions among the training rows into a batch."""
 
     def __init__(
-        self,
-        walks: GaitDataset,
-        rows: np.ndarray,
-        labels: np.ndarray,
-        augment: Sequence[BaseTransform],
+        self, walks: GaitDataset, labels: np.ndarray, augment: Sequence[BaseTransform], workers: int
     ) -> None:
-        self.walks, self.rows, self.labels = walks, rows, labels
+        self.walks, self.labels = walks, labels
         singly = len(augment)
         while singly and isinstance(augment[singly - 1], BatchTransform):
             singly -= 1
-        self.on_walk, self.on_batch = Compose(augment[:singly]), Compose(augment[singly:])
+        self.on_walk, self.on_batch = augment[:singly], augment[singly:]
+        only_crops = [type(transform) for transform in self.on_walk] == [RandomCrop]
+        # Each worker would be sent a copy of the pool, in every epoch.
+        pooled = only_crops and not workers and WalkPool.can_hold(walks)
+        self.pool = WalkPool(walks) if pooled else None
 
     def __getitem__(self, draw: tuple[int, list[int]]) -> GaitData:
         seed, positions = draw
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            walks = [self.on_walk(self.walks[row]) for row in self.rows[positions].tolist()]
-            batch = self.on_batch(Batch.from_data_list(walks))
+            batch = _apply(self.on_batch, self._joined(positions))
         batch.y = torch.from_numpy(self.labels[positions])
         return batch
+
+    def _joined(self, positions: list[int]) -> Batch:
+        if self.pool is None:
+            return Batch.from_data_list([_apply(self.on_walk, self.walks[i]) for i in positions])
+        [crop], lengths = self.on_walk, self.pool.lengths
+        return self.pool.batch(positions, [crop.draw(lengths[i]) for i in positions])
+
+
+def _apply(transforms: Sequence[BaseTransform], walks: GaitData) -> GaitData:
+    """Do as ``Compose`` does, without its copy."""
+    for transform in transforms:
+        walks = transform(walks)
+    return walks
 
 
 def _draw(

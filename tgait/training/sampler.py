@@ -63,7 +63,8 @@ class PKSampler(Sampler[list[int]]):
         own = np.random.default_rng([self.seed, self.epoch, 1 + self.rank])
         needed = min(self.people * self.world_size, len(self._walks))
         places = (self.rank * self.people + np.arange(self.people)) % needed
+        turns = np.arange(self.walks_each)
         for _ in range(self.batches):
             chosen = shared.choice(len(self._walks), needed, replace=False)[places]
-            walks = [np.resize(own.permutation(self._walks[i]), self.walks_each) for i in chosen]
+            walks = [own.permutation(self._walks[i]).take(turns, mode="wrap") for i in chosen]
             yield np.concatenate(walks).tolist()

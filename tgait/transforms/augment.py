@@ -10,7 +10,6 @@ from torch_geometric.transforms import BaseTransform
 from tgait.data import STREAM_KEYS, GaitData
 from tgait.registry import register
 from tgait.transforms.cycles import set_progress
-from tgait.transforms.signals import along_frames
 
 _VECTOR_KEYS = ("pose", "displacement", "velocity")
 
@@ -34,13 +33,15 @@ class RandomMirror(BatchTransform):
     p: float = 0.5
 
     def forward(self, walks: GaitData) -> GaitData:
-        chosen = (torch.rand(len(walks.lengths)) < self.p).repeat_interleave(walks.lengths)
-        other_side = torch.tensor(walks.skeleton.mirrored)
-        # A canonical 2D pose is seen from the side, where a mirror changes only the names.
-        flip = torch.tensor([-1, 1, 1]) if walks.require("pose").shape[-1] == 3 else 1
+        lengths, dims = walks.lengths, walks.require("pose").shape[-1]
+        chosen = (torch.rand(len(lengths)) < self.p).repeat_interleave(lengths)
+        frames, other_side = chosen.nonzero()[:, 0], torch.tensor(walks.skeleton.mirrored)
         for key in _vector_keys(walks):
-            mirrored = walks[key].index_select(1, other_side) * flip
-            walks[key] = torch.where(along_frames(chosen, mirrored), mirrored, walks[key])
+            mirrored = walks[key].index_select(0, frames).index_select(1, other_side)
+            # A canonical 2D pose is seen from the side, where a mirror changes only the names.
+            if dims == 3:
+                mirrored[..., 0].neg_()
+            walks[key] = walks[key].index_copy(0, frames, mirrored)
         if walks.cycle is not None:
             set_progress(walks, walks.cycle + walks.phase.double() + 0.5 * chosen)
         return walks
@@ -62,14 +63,17 @@ class RandomAffine(BatchTransform):
     stretch: float = 0.0
 
     def forward(self, walks: GaitData) -> GaitData:
-        count, dims = len(walks.lengths), walks.require("pose").shape[-1]
+        lengths, dims = walks.lengths, walks.require("pose").shape[-1]
+        count = len(lengths)
         limits = torch.tensor([[0, self.tilt, self.turn], [0, 0, self.tilt], [0, 0, 0]])
         angles = _uniform(count, dims, dims) * limits[:dims, :dims] * math.pi / 180
         matrix = torch.linalg.matrix_exp(angles - angles.mT)
         matrix = matrix * (1 + self.stretch * _uniform(count, dims, 1))
-        per_frame = matrix.repeat_interleave(walks.lengths, 0)
+        # Walks of one length take a product each, which is quicker than one for each frame.
+        if len(set(lengths.tolist())) > 1:
+            matrix = matrix.repeat_interleave(lengths, 0)
         for key in _vector_keys(walks):
-            walks[key] = walks[key] @ per_frame
+            walks[key] = walks[key].reshape(len(matrix), -1, dims).bmm(matrix).view_as(walks[key])
         return walks
 
 

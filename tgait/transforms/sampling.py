@@ -84,5 +84,10 @@ class RandomCrop(BaseTransform):
     frames: int
 
     def forward(self, walk: GaitData) -> GaitData:
-        start = int(torch.randint(max(walk.num_frames - self.frames, 0) + 1, ()))
-        return walk.take(slice(start, start + self.frames))
+        return walk.take(self.draw(walk.num_frames))
+
+    def draw(self, length: int) -> slice:
+        """Choose the frames to keep of a walk that has this many."""
+        kept = min(length, self.frames)
+        start = int(torch.randint(length - kept + 1, ()))
+        return slice(start, start + kept)
