@@ -52,7 +52,7 @@ def test_a_file_name_stays_text_in_csv(emotion_run, styles, tmp_path, capsys, mo
 def test_test_scores_another_folder(emotion_run, styles, tmp_path, capsys, write_folder):
     walks = [tgait.read(styles / f"{number}.npz").take(slice(80)) for number in range(2)]
     write_folder(tmp_path, walks, ["angry", "happy"])
-    assert main(["test", str(emotion_run / "model"), "--data.root", str(tmp_path), "--json"]) == 0
+    assert main(["test", "--data.root", str(tmp_path), str(emotion_run / "model"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["walks"] == 2
 
 

@@ -20,7 +20,7 @@ def test_a_saved_model_has_a_card_with_its_data_scores_and_limits(tmp_path):
     save(recognizer(classes, scores=scores, recipe={"data": {"name": "EGait"}}), tmp_path / "model")
     card = ModelCard((tmp_path / "model" / "README.md").read_text("utf-8"))
     assert card.data.library_name == "tgait"
-    for fact in ("`EGait`", "3D poses of 16 joints", "| Accuracy | 75.0 |", "4 walks", "## Limits"):
+    for fact in ("`EGait`", "3D poses of 16 joints", "| accuracy | 75.0 |", "4 walks", "## Limits"):
         assert fact in card.text
     assert "`brisk`, recall 50.0%" in card.text
     assert "split by subject" in card.text

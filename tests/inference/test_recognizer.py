@@ -91,3 +91,29 @@ def test_a_cut_file_is_named(emotion_run, tmp_path, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-99])
     with pytest.raises(ValueError, match=name):
         tgait.load(folder)
+
+
+def test_the_weights_are_an_ordinary_file(recognizer, walks, tmp_path):
+    save(recognizer, tmp_path / "copy")
+    weights, config = (tmp_path / "copy" / name for name in ("model.safetensors", "config.json"))
+    assert weights.stat().st_mode == config.stat().st_mode
+    loaded = tgait.load(tmp_path / "copy")
+    with weights.open("r+b") as file:
+        file.write(bytes(weights.stat().st_size))
+    assert torch.equal(loaded.predict(walks), recognizer.predict(walks))
+
+
+def test_a_long_recording_is_transformed_once_and_by_stretches(recognizer, monkeypatch):
+    walk = SyntheticWalks(people=1, walks_each=1, seconds=40, seed=3)[0]
+    whole, lengths, transform = recognizer.predict(walk)[0], [], recognizer.transform
+    monkeypatch.setattr(
+        recognizer, "transform", lambda walk: lengths.append(walk.num_frames) or transform(walk)
+    )
+    answer = describe(recognizer, walk)
+    assert lengths == [300] * 4
+    assert list(answer["probabilities"].values()) == pytest.approx(whole.tolist(), abs=0.02)
+    assert answer["strides"] == sum(part["strides"] for part in answer["timeline"])
+
+    standing = describe(recognizer, walk.take(torch.zeros(1200, dtype=torch.long)))
+    assert (standing["strides"], standing["timeline"][0]["label"]) == (0, None)
+    assert sum(standing["probabilities"].values()) == pytest.approx(1)

@@ -8,12 +8,14 @@ from tgait.cli import main
 from tgait.datasets import SyntheticWalks, WalkFolder
 from tgait.evaluation import Split, baselines
 from tgait.recipes import load_recipe
-from tgait.training import Experiment, evaluate
+from tgait.registry import register
+from tgait.training import Experiment, evaluate, fit, score_saved_model
 
 TINY = {"trainer.max_epochs": 1, "batches.per_epoch": 1}
 SMALL = {"data.name": "SyntheticWalks", "data.people": 4, "data.walks_each": 4, "data.seconds": 2}
 
 
+@register
 class WithSplit(SyntheticWalks):
     def split(self, seed=0):
         take = self.table["take"]
@@ -163,3 +165,24 @@ def test_fine_tuning_is_not_scored_on_what_the_first_model_knows(tmp_path, emoti
     known = walks[np.flatnonzero(~walks.table["source"].isin(unseen))]
     with pytest.raises(ValueError, match="too few to score on"):
         evaluate(recipes, tmp_path / "none", seeds=1, folds=2, dataset=known)
+
+
+def test_a_walk_is_never_recognised_by_its_own_frames(tmp_path, write_folder):
+    # Each "person" is two strangers, who are only alike to their own overlapping cuts.
+    strangers = SyntheticWalks(people=16, walks_each=1, seconds=2)
+    cuts = [walk.take(frames) for walk in strangers for frames in (slice(-1), slice(1, None))]
+    folder = write_folder(tmp_path / "walks", cuts, np.repeat(list("abcdefgh"), 4))
+    recipe = load_recipe("identity", TINY | {"data.root": folder, "validation.share": 0.4})
+    rows = evaluate({"a": recipe}, tmp_path / "compared", seeds=1, folds=2)["rows"]
+    fitted = fit(recipe, tmp_path / "run").scores
+    assert max(scores["rank1"] for scores in (*rows, fitted)) < 70
+    assert score_saved_model(tmp_path / "run")["rank1"] == fitted["rank1"]
+
+
+def test_testing_leaves_out_trained_walks_of_a_published_split_too(tmp_path):
+    walks = WithSplit(people=3, seconds=2)
+    seen = SyntheticWalks(people=3, seconds=2)[np.flatnonzero(walks.table["take"] < 7)]
+    fit(tiny(**{"validation.folds": 2}), tmp_path, seen)
+    assert (
+        score_saved_model(tmp_path, {"name": "WithSplit", "people": 3, "seconds": 2})["walks"] == 3
+    )

@@ -1,15 +1,14 @@
 """Options and output that several commands share."""
 
 import argparse
-import csv
 import itertools
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tgait.files import inert
+from tgait.files import as_csv, as_table
 
 Row = Mapping[str, Any]
 Result = TypeVar("Result")
@@ -54,23 +53,25 @@ def print_rows(rows: Sequence[Row], args: argparse.Namespace) -> None:
         print(json.dumps(rows, indent=2))
         return
     flat = [_flattened(row) for row in rows]
-    columns = list(dict.fromkeys(key for row in flat for key in row))
-    cells = [[row.get(key) for key in columns] for row in flat]
-    lines: list[Sequence[Any]] = [columns, *cells] if rows else []
     if args.csv:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_as_cells, lines))
+        print(as_csv(flat), end="")
         return
-    texts = [[_as_text(value) for value in line] for line in lines]
+    texts = [[_as_text(value) for value in line] for line in as_table(flat)]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     for line in texts:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def free_run_folder(name: str) -> Path:
-    """Give the first of ``runs/NAME``, ``runs/NAME-2``, ... that holds no finished run."""
-    names = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
-    folders = (Path("runs", name) for name in names)
-    return next(folder for folder in folders if not (folder / "model").exists())
+def numbered(name: str) -> Iterator[str]:
+    """Give ``NAME``, ``NAME-2``, ``NAME-3`` and so on, to find one that is free."""
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def free_run_folder(name: str, result: str = "model") -> Path:
+    """Give the first of ``runs/NAME``, ``runs/NAME-2``, ... that holds no such result yet."""
+    folders = (Path("runs", name) for name in numbered(name))
+    return next(folder for folder in folders if not (folder / result).exists())
 
 
 def for_each_file(paths: Sequence[Path], use: Callable[[Path], Result]) -> dict[Path, Result]:
@@ -95,10 +96,6 @@ def _flattened(row: Row, prefix: str = "") -> dict[str, Any]:
         name = f"{prefix}{key}"
         flat |= _flattened(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
     return flat
-
-
-def _as_cells(line: Sequence[Any]) -> list[Any]:
-    return [json.dumps(v) if isinstance(v, list | tuple) else inert(v) for v in line]
 
 
 def _as_text(value: Any) -> str:

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from tgait.cli.common import add_output_options, print_rows
+from tgait.cli.common import add_output_options, free_run_folder, print_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="folds of people or contiguous blocks (the default), the dataset's own split, or "
         "random folds, which leak",
     )
-    parser.add_argument("--out", type=Path, help="the results' folder; by default one in runs/")
+    parser.add_argument(
+        "--out", type=Path, help="the results' folder; by default a new one in runs/"
+    )
     add_output_options(parser)
     parser.epilog = (
         "Any value can be set in all the recipes, such as --data.root DIR or "
@@ -55,7 +57,9 @@ def run(args: argparse.Namespace) -> None:
         recipes = load_ablation(args.ablation, args.config[0], overrides)
     else:
         raise ValueError(f"an ablation varies one recipe, not {len(args.config)}")
-    out = args.out or Path("runs", "-".join([args.ablation or "evaluate", *stems]))
+    out = args.out or free_run_folder(
+        "-".join([args.ablation or "evaluate", *stems]), "results.json"
+    )
 
     results = evaluate(recipes, out, args.seeds, args.folds, args.split)
     if rank_zero_only.rank:  # type: ignore[attr-defined]

@@ -1,13 +1,12 @@
 """Write a walk for each person and walking bout in each video."""
 
 import argparse
-import itertools
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tgait.cli.common import add_output_options, print_error, print_rows
+from tgait.cli.common import add_output_options, numbered, print_error, print_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,5 +58,4 @@ def _extract(video: Path, out: Path) -> Iterator[dict[str, Any]]:
 def _free_stem(out: Path, stem: str) -> str:
     """Give the first of ``STEM``, ``STEM-2``, ... that no walks in the folder are named after."""
     taken = {path.name.rpartition("_person")[0].casefold() for path in out.glob("*.npz")}
-    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
-    return next(name for name in names if name.casefold() not in taken)
+    return next(name for name in numbered(stem) if name.casefold() not in taken)

@@ -45,7 +45,9 @@ def _rows(answer: dict[str, Any], args: argparse.Namespace) -> list[dict[str, An
     rows = []
     for part in (answer, *answer.pop("timeline")):
         row = {"file": answer["file"]} | part
-        if not args.csv:
+        if args.csv:
+            row["probabilities"] = row["probabilities"] or {}
+        else:
             del row["unfamiliar"]
             row["label"] = row["label"] or "no walking"
             row["probability"] = (row.pop("probabilities") or {}).get(row["label"])

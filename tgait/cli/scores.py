@@ -3,22 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-_NAMES = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "rank1": "rank-1",
-    "rank5": "rank-5",
-    "map": "mAP",
-    "eer": "EER",
-}
-
 
 def print_scores(scores: Mapping[str, Any], published: Mapping[str, Any] | None = None) -> None:
     """Print held-out scores with what they mean, and a paper's figures where there are any."""
+    from tgait.evaluation.tables import SCORE_NAMES
+
     if scores["scored_on"] is None:
         print(f"not scored ({scores['note']})")
     else:
-        print(f"{scores['scored_on']}: {_figures(scores)} ({scores['note']})")
+        print(f"{scores['scored_on']}: {_figures(scores, SCORE_NAMES)} ({scores['note']})")
     if recall := scores.get("recall"):
         print("recall:", _figures(recall, {name: name for name in recall}))
     probes = scores.get("probes", {})
@@ -26,17 +19,17 @@ def print_scores(scores: Mapping[str, Any], published: Mapping[str, Any] | None 
         _print_views(probes)
     elif len(probes) > 1:
         for name, row in probes.items():
-            print(f"{name}: {_figures(row)}")
+            print(f"{name}: {_figures(row, SCORE_NAMES)}")
     for leak in scores.get("leaks", ()):
         print("leak:", leak)
     if published and published["scores"]:
-        names = {key: _NAMES.get(key, key) for key in published["scores"]}
+        names = {key: SCORE_NAMES.get(key, key) for key in published["scores"]}
         print(f"published: {_figures(published['scores'], names)} ({published['source']})")
         for deviation in published["deviations"]:
             print("deviation:", deviation)
 
 
-def _figures(scores: Mapping[str, Any], names: Mapping[str, str] = _NAMES) -> str:
+def _figures(scores: Mapping[str, Any], names: Mapping[str, str]) -> str:
     found = {name: scores.get(key) for key, name in names.items()}
     return ", ".join(f"{name} {value:.1f}%" for name, value in found.items() if value is not None)
 

@@ -1,10 +1,9 @@
 """Draw a recording as an animation, or as a strip with one gait cycle to a row."""
 
 import argparse
-import itertools
 from pathlib import Path
 
-from tgait.cli.common import add_read_options
+from tgait.cli.common import add_read_options, numbered
 from tgait.cli.cycles import read_walk
 from tgait.files import atomically
 
@@ -45,5 +44,4 @@ def run(args: argparse.Namespace) -> None:
 
 def _free_path(stem: str, suffix: str) -> Path:
     """Give the first of ``STEM``, ``STEM-2``, ... with this suffix that does not exist."""
-    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
-    return next(path for name in names if not (path := Path(name + suffix)).exists())
+    return next(path for name in numbered(stem) if not (path := Path(name + suffix)).exists())

@@ -9,10 +9,11 @@ from tgait.cli.scores import print_scores
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("model", help="the saved model's folder")
+    parser.add_argument("--data.root", dest="root", metavar="DIR", help="another labelled folder")
     add_output_options(parser)
     parser.epilog = (
-        "By default, on the test walks of the model's own dataset. --data.root DIR names another "
-        "labelled folder; the dataset's other settings are given likewise, such as --data.fps 30."
+        "By default, on the test walks of the model's own dataset. The dataset's other settings "
+        "can follow the model, such as --data.fps 30."
     )
     parser.set_defaults(overrides=[])
 
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     if stray := [name for name in overrides if not name.startswith("data.")]:
         raise ValueError(f"--{stray[0]}: only the settings under --data apply to a saved model")
     data = {name.removeprefix("data."): value for name, value in overrides.items()}
-    scores = score_saved_model(args.model, data)
+    scores = score_saved_model(args.model, data | ({"root": args.root} if args.root else {}))
     if args.json or args.csv:
         print_rows([scores], args)
     else:

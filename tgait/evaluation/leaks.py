@@ -29,22 +29,25 @@ def related_groups(table: DataFrame, overlaps: Sequence[Overlap] = ()) -> np.nda
         table: The dataset's table.
         overlaps: What :func:`find_overlaps` found in its raw walks.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    rows = np.arange(len(table))
     by_subject = "subject" in table and table["subject"].nunique() > 1
-    links = [np.array([(pair.first, pair.second) for pair in overlaps], int).reshape(-1, 2).T]
-    for column in ["subject"] * by_subject + ["recording"] * ("recording" in table):
-        _, firsts, codes = np.unique(table[column].to_numpy(), True, True)
-        links.append(np.stack([rows, firsts[codes]]))
-    ends = np.concatenate(links, 1)
-    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(rows), len(rows)))
-    _, groups = connected_components(graph, directed=False)
+    groups = _linked(table, overlaps, ["recording", "subject"] if by_subject else ["recording"])
     if by_subject or "order" not in table:
         return groups
     place = table["order"].rank(method="first").groupby(groups).transform("min").to_numpy()
-    return ((place - 1) * _BLOCKS // len(rows)).astype(int)
+    return ((place - 1) * _BLOCKS // len(table)).astype(int)
+
+
+def with_recordings(table: DataFrame, overlaps: Sequence[Overlap]) -> DataFrame:
+    """Give one ``recording`` to a person's walks that share frames, such as a file and its copy.
+
+    A :class:`Protocol` then never takes a match between them for recognition.
+    """
+    people = table["label"].tolist()
+    if own := [pair for pair in overlaps if people[pair.first] == people[pair.second]]:
+        names = table.get("recording", table["source"])
+        recordings = names.groupby(_linked(table, own, ["recording"])).transform("first")
+        return table.assign(recording=recordings)
+    return table
 
 
 def find_leaks(table: DataFrame, overlaps: Sequence[Overlap], split: Split) -> list[str]:
@@ -100,3 +103,18 @@ def leaks_of_all(
 def without_example(leak: str) -> str:
     """Give a leak's sentence without the person or file that it names, fit to be published."""
     return leak.partition(_EXAMPLE)[0]
+
+
+def _linked(table: DataFrame, overlaps: Sequence[Overlap], columns: Sequence[str]) -> np.ndarray:
+    """Number the sets of walks that are joined by frames, or by a value in one of the columns."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = np.arange(len(table))
+    links = [np.array([(pair.first, pair.second) for pair in overlaps], int).reshape(-1, 2).T]
+    for column in table.columns.intersection(columns):
+        _, firsts, codes = np.unique(table[column].to_numpy(), True, True)
+        links.append(np.stack([rows, firsts[codes]]))
+    ends = np.concatenate(links, 1)
+    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1]

@@ -1,11 +1,9 @@
-"""The table of an evaluation: as plain cells, as CSV and as LaTeX."""
+"""The table of an evaluation: as plain cells, as flat rows and as LaTeX."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tgait.files import inert
+from tgait.files import as_table
 
 Results = Mapping[str, Any]
 
@@ -44,7 +42,7 @@ def text_table(results: Results) -> list[list[str]]:
         if headline in row["published"]["scores"]:
             line["published"] = f"{row['published']['scores'][headline]:.1f}"
         lines.append(line)
-    header = sorted(_columns(lines), key=lambda name: name == "published")
+    header = sorted(as_table(lines)[0], key=lambda name: name == "published")
     return [header, *([line.get(name, "-") for name in header] for line in lines)]
 
 
@@ -98,18 +96,6 @@ def flat_rows(results: Results) -> list[dict[str, Any]]:
         line |= {f"published.{key}": x for key, x in row["published"]["scores"].items()}
         flat.append(line | {"split": results["note"], "leaks": "; ".join(results["leaks"])})
     return flat
-
-
-def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Give rows as CSV, in which no text can run as a formula."""
-    text, columns = io.StringIO(), _columns(rows)
-    lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(inert, line) for line in lines)
-    return text.getvalue()
-
-
-def _columns(rows: Iterable[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row))
 
 
 def _range(interval: Sequence[float] | None) -> str:

@@ -17,7 +17,7 @@ from tgait.files import PathLike
 from tgait.inference.gallery_file import GalleryFile
 from tgait.inference.impostors import Impostors
 from tgait.inference.recognizer import Recognizer, Walks
-from tgait.registry import spec_of
+from tgait.inference.saved_model import specs
 
 logger = logging.getLogger(__name__)
 
@@ -177,14 +177,12 @@ def _description(recognizer: Recognizer) -> dict[str, Any]:
     whitening = {k: v for k, v in recognizer.statistics.items() if k.startswith("whitening")}
     for _, weights in sorted((recognizer.model.state_dict() | whitening).items()):
         digest.update(weights.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
-    description = {
+    description = specs(recognizer) | {
         "weights": digest.hexdigest(),
-        "model": spec_of(recognizer.model),
-        "transforms": [spec_of(transform) for transform in recognizer.transforms],
-        "views": [spec_of(view) for view in recognizer.views],
         "window": recognizer.window,
         "joints": recognizer.skeleton and recognizer.skeleton.joints,
     }
+    del description["skeleton"]
     return json.loads(json.dumps(description, default=Skeleton.to_dict))
 
 

@@ -5,17 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import tgait
 from tgait.evaluation.leaks import without_example
+from tgait.evaluation.tables import SCORE_NAMES
 from tgait.inference.recognizer import Recognizer
 
-_SCORES = {
-    "accuracy": "Accuracy",
-    "macro_f1": "Macro-F1",
-    "calibration_error": "Calibration error",
-    "rank1": "Rank-1",
-    "rank5": "Rank-5",
-    "map": "mAP",
-    "eer": "Equal error rate",
-}
 _USE = {
     "classify": 'probabilities = recognizer.predict(["walk.bvh"])  # in the order of .classes',
     "identify": 'embeddings = recognizer.embed(["walk.bvh"])  # compare them with .distance',
@@ -87,7 +79,9 @@ def _scores(recognizer: Recognizer) -> Iterator[str]:
     else:
         walks = sum(part.get("walks", 0) for part in scores.get("probes", {"": scores}).values())
         yield f"Scored on: {_literal(scores['scored_on'])}, {walks} walks."
-        rows = [f"| {name} | {scores[key]:.1f} |" for key, name in _SCORES.items() if key in scores]
+        rows = [
+            f"| {name} | {scores[key]:.1f} |" for key, name in SCORE_NAMES.items() if key in scores
+        ]
         yield "\n".join(["| Score | Percent |", "|---|---|", *rows])
     if note := scores.get("note"):
         yield f"Note: {_literal(note)}"

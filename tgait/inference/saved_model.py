@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch_geometric.transforms import BaseTransform
 
 import tgait.transforms  # Importing it registers the transforms.
@@ -46,7 +46,9 @@ def save(recognizer: Recognizer, folder: PathLike) -> None:
         text = json.dumps(config, indent=2, ensure_ascii=False, default=Skeleton.to_dict)
         (draft / CONFIG).write_text(text, encoding="utf-8")
         (draft / "README.md").write_text(model_card(recognizer), encoding="utf-8")
-        save_file({k: v.cpu().contiguous().clone() for k, v in tensors.items()}, draft / WEIGHTS)
+        # save_file would make a file that only its owner can read.
+        plain = {name: value.cpu().contiguous().clone() for name, value in tensors.items()}
+        (draft / WEIGHTS).write_bytes(safetensors.torch.save(plain))
 
 
 def specs(recognizer: Recognizer) -> dict[str, Any]:
@@ -82,7 +84,8 @@ def load(folder: PathLike, device: str | torch.device | None = None) -> Recogniz
     except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"{folder / CONFIG}: {error}") from None
     try:
-        tensors = load_file(folder / WEIGHTS)
+        # load_file would leave the statistics mapped to the file, and changing with it.
+        tensors = safetensors.torch.load((folder / WEIGHTS).read_bytes())
         for name in [name for name in tensors if name.startswith(_STATISTIC)]:
             recognizer.statistics[name.removeprefix(_STATISTIC)] = tensors.pop(name)
         recognizer.model.load_state_dict(tensors)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 from matplotlib.colors import to_hex
+from pandas import DataFrame
 from torch import Tensor
 
 import tgait
 from tgait.datasets import GaitDataset
 from tgait.evaluation.mistakes import surest_mistakes, worst_matches
 from tgait.evaluation.tables import SCORE_NAMES
-from tgait.files import PathLike, atomically
+from tgait.files import PathLike, write_text
 from tgait.inference import Recognizer
 from tgait.inference.attribution import attribute
 from tgait.plotting.report_figures import plot_cmc, plot_history, plot_stride
@@ -30,6 +31,7 @@ def write_report(
     recognizer: Recognizer,
     details: Mapping[str, Any],
     scored: GaitDataset,
+    rows: DataFrame,
     outputs: Tensor | None,
 ) -> None:
     """Write a run's page.
@@ -39,6 +41,7 @@ def write_report(
         recognizer: The trained model, with its ``scores`` and ``recipe``.
         details: The run's ``history`` and, if it had folds, ``fold_histories``.
         scored: The prepared walks that the scores come from; without scores, any.
+        rows: The table that they were scored by.
         outputs: Their held-out probabilities or embeddings; ``None`` without scores.
     """
     scores, identifies = recognizer.scores, recognizer.task == "identify"
@@ -55,14 +58,13 @@ def write_report(
         body.append(tag("small", "Thin lines are the folds; thick ones the saved model."))
     if outputs is not None:
         body += _matching(scores) if identifies else _confusion(scores, recognizer.classes)
-        walks = list((_wrong_matches if identifies else _wrong_classes)(scored, outputs))
+        walks = list((_wrong_matches if identifies else _wrong_classes)(scored, rows, outputs))
         body.append(tag("h2", "Worst mistakes on held-out walks"))
         body.append(tag("div", *walks, class_="walks") if walks else tag("p", "None found."))
     body += _attribution(recognizer, scored)
 
     title = f"{Path(path).absolute().parent.name}: {type(recognizer.model).__name__}"
-    with atomically(path) as draft:
-        draft.write_text(page(title, body), encoding="utf-8", errors="replace")
+    write_text(path, page(title, body))
 
 
 def _scores(scores: Scores) -> Iterator[Html]:
@@ -139,15 +141,14 @@ def _matching(scores: Scores) -> Iterator[Html]:
         yield table(["probes", *views, "mean"], rows)
 
 
-def _wrong_classes(scored: GaitDataset, probabilities: Tensor) -> Iterator[Html]:
-    names = scored.table["label"].tolist()
+def _wrong_classes(scored: GaitDataset, rows: DataFrame, probabilities: Tensor) -> Iterator[Html]:
+    names = rows["label"].tolist()
     labels = torch.from_numpy(np.searchsorted(scored.classes, names))
     for walk, answer, chance in surest_mistakes(probabilities, labels, 6):
         yield _drawn(scored, walk, f"{names[walk]}, called {scored.classes[answer]} ({chance:.0%})")
 
 
-def _wrong_matches(scored: GaitDataset, embeddings: Tensor) -> Iterator[Html]:
-    rows = scored.table
+def _wrong_matches(scored: GaitDataset, rows: DataFrame, embeddings: Tensor) -> Iterator[Html]:
     people = rows["label"].tolist()
     for probe, match, ratio in worst_matches(scored.protocol, embeddings, rows, 3):
         yield _drawn(

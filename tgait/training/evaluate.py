@@ -21,6 +21,7 @@ from tgait.training.evaluate_folder import EvaluationFolder
 from tgait.training.evaluate_scores import Scorer
 from tgait.training.evaluate_splits import SplitKind, make_splits, unspoilt
 from tgait.training.experiment import Experiment
+from tgait.training.seen_walks import table_for
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def evaluate(
     folder = EvaluationFolder(out)
     experiments = {name: Experiment(recipe, dataset) for name, recipe in recipes.items()}
     walks, first = _shared_walks(experiments), next(iter(recipes.values()))
-    table, task, overlaps = walks.table, first.task, walks.overlaps()
+    table, task, overlaps = table_for(first.task, walks), first.task, walks.overlaps()
     people = table["label"].factorize()[0]
     groups = people if task == "identify" else evaluation.related_groups(table, overlaps)
     # Folds give up validation walks only if some recipe picks its weights on them.

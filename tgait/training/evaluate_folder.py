@@ -12,8 +12,8 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from tgait.data import Skeleton
-from tgait.evaluation.tables import as_csv, as_latex, flat_rows
-from tgait.files import PathLike, atomically
+from tgait.evaluation.tables import as_latex, flat_rows
+from tgait.files import PathLike, as_csv, atomically, write_text
 
 FORMAT_VERSION = 1
 
@@ -59,8 +59,7 @@ class EvaluationFolder:
         texts = as_csv(flat_rows(results)), as_latex(results), as_csv(splits)
         whole = _as_json({"format_version": FORMAT_VERSION, **results})
         for name, text in zip((*_TABLES, _RESULTS), (*texts, whole), strict=True):
-            with atomically(self.path / name) as draft:
-                draft.write_text(text, encoding="utf-8")
+            write_text(self.path / name, text)
         shutil.rmtree(self._fits)
 
 

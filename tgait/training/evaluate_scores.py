@@ -11,6 +11,7 @@ from tgait.datasets import GaitDataset
 from tgait.evaluation import Split, classification_scores, tallies
 from tgait.evaluation.intervals import difference_interval, interval, paired_p
 from tgait.evaluation.tables import SCORE_NAMES
+from tgait.training.seen_walks import table_for
 
 _STATISTICS = {
     "classify": {"accuracy": tallies.accuracy, "macro_f1": tallies.macro_f1},
@@ -36,7 +37,8 @@ class Scorer:
     def __init__(
         self, walks: GaitDataset, task: str, groups: np.ndarray, splits: Sequence[Sequence[Split]]
     ) -> None:
-        self._walks, self._table, self._task, self._splits = walks, walks.table, task, splits
+        self._walks, self._task, self._splits = walks, task, splits
+        self._table = table_for(task, walks)
         self._labels = np.searchsorted(walks.classes, self._table["label"].tolist())
         tested = np.unique(groups[np.concatenate([one.test for seed in splits for one in seed])])
         self._group, self.groups = tested.searchsorted(groups), len(tested)

@@ -9,7 +9,7 @@ from pandas import DataFrame
 from tgait import evaluation
 from tgait.datasets import GaitDataset
 from tgait.evaluation import Split
-from tgait.training.seen_walks import without_held_out
+from tgait.training.seen_walks import table_for, without_held_out
 
 SplitKind = Literal["grouped", "random", "published"]
 
@@ -24,7 +24,7 @@ def make_splits(
     seed: int,
 ) -> list[Split]:
     """Give one seed's splits; ``val`` is the share of a fold's training walks to validate on."""
-    table, name = walks.table, walks.root or type(walks).__name__
+    table, name = table_for(task, walks), walks.root or type(walks).__name__
     if kind == "published":
         if (split := walks.split(seed)) is None or not len(split.test):
             raise ValueError(f"{name}: this dataset has no published split with test walks")

@@ -26,7 +26,7 @@ from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.registry import Spec, build, lookup, spec_of
 from tgait.training.data_module import WalkDataModule
 from tgait.training.learners import Classifier, Identifier
-from tgait.training.seen_walks import walk_digests, was_trained_on
+from tgait.training.seen_walks import table_for, walk_digests, was_trained_on
 from tgait.training.trainer import build_trainer, quiet_lightning
 from tgait.transforms import KeepInputs, RandomCrop
 
@@ -76,7 +76,7 @@ class Experiment:
             build_trainer(recipe.trainer, "", None, False)
 
         self.walks = raw.prepared(Compose([*self.transforms, KeepInputs(model.inputs)]))
-        self.table = self.walks.table
+        self.table = table_for(recipe.task, self.walks)
         self.labels = np.searchsorted(self.walks.classes, self.table["label"].tolist())
         self.short_walks = sum(walk.get("strides") == 0 for walk in self.walks)
         note_short_walks(self.short_walks, len(self.walks))

@@ -77,7 +77,7 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
         ],
     }
     rows, outputs = details.pop("held_out", (trained_on, None))
-    run.finish(recognizer, details, walks[rows], outputs)
+    run.finish(recognizer, details, walks[rows], table.iloc[rows], outputs)
     return recognizer
 
 

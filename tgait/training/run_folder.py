@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pandas import DataFrame
 from pytorch_lightning.utilities import rank_zero_only
 from torch import Tensor
 
 from tgait.data import Skeleton
 from tgait.datasets import GaitDataset
-from tgait.files import PathLike, atomically
+from tgait.files import PathLike, write_text
 from tgait.inference import Recognizer, save
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.training.experiment import Experiment
@@ -60,7 +61,7 @@ class RunFolder:
                 f"{self.path}: holds an unfinished run with other settings or walks; choose "
                 f"another --out, or delete {self._checkpoints} to start again"
             )
-        _write(self._record, identity)
+        write_text(self._record, identity)
 
     @rank_zero_only
     def finish(
@@ -68,23 +69,19 @@ class RunFolder:
         recognizer: Recognizer,
         details: dict[str, Any],
         scored: GaitDataset,
+        rows: DataFrame,
         outputs: Tensor | None,
     ) -> None:
         """Write the results, given what ``write_report`` takes, and drop the checkpoints."""
-        _write(self.path / RECIPE, yaml.safe_dump(self._settings, sort_keys=False))
-        _write(self.path / _METRICS, json.dumps(recognizer.scores | details, indent=2))
+        write_text(self.path / RECIPE, yaml.safe_dump(self._settings, sort_keys=False))
+        write_text(self.path / _METRICS, json.dumps(recognizer.scores | details, indent=2))
         try:
             from tgait.plotting.report import write_report  # Only now is matplotlib needed.
 
-            write_report(self.path / _REPORT, recognizer, details, scored, outputs)
+            write_report(self.path / _REPORT, recognizer, details, scored, rows, outputs)
         except Exception:
             # Resuming would fail here again, and a picture must not cost the trained model.
             save(recognizer, self.path / "model")
             raise
         save(recognizer, self.path / "model")
         shutil.rmtree(self._checkpoints)
-
-
-def _write(path: Path, text: str) -> None:
-    with atomically(path) as draft:
-        draft.write_text(text, encoding="utf-8")

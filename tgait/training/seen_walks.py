@@ -6,10 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from pandas import DataFrame
 from torch import Tensor
 
 from tgait.data import GaitData
-from tgait.evaluation import Split
+from tgait.datasets import GaitDataset
+from tgait.evaluation import Protocol, Split
+from tgait.evaluation.leaks import with_recordings
 from tgait.inference import Recognizer
 
 TRAINED_ON = "trained_on"
@@ -32,6 +35,15 @@ def walk_digests(walks: Iterable[GaitData]) -> Tensor:
 def was_trained_on(recognizer: Recognizer, digests: Tensor) -> np.ndarray:
     """Mark the walks that a model, or one that it was fine-tuned from, has learnt from."""
     return torch.isin(digests, recognizer.statistics.get(TRAINED_ON, digests[:0])).numpy()
+
+
+def table_for(task: str, walks: GaitDataset) -> DataFrame:
+    """Give the table to split and score by, so that no walk is matched with its own frames.
+
+    A dataset's own protocol is left as it was published.
+    """
+    all_against_all = task == "identify" and walks.protocol == Protocol()
+    return with_recordings(walks.table, walks.overlaps()) if all_against_all else walks.table
 
 
 def without_held_out(split: Split, spoilt: np.ndarray, groups: np.ndarray, task: str) -> Split:

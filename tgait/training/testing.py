@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from tgait.inference import Recognizer, load
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.training.experiment import open_dataset
 from tgait.training.run_folder import RECIPE
-from tgait.training.seen_walks import walk_digests, was_trained_on
+from tgait.training.seen_walks import TRAINED_ON, table_for, walk_digests, was_trained_on
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +36,12 @@ def score_saved_model(folder: PathLike, data: Mapping[str, Any] | None = None) -
     folders = _folders_of_run(Path(folder))
     dataset = open_dataset(own | folders | changes if same_kind else changes)
 
-    if split := dataset.split(recognizer.recipe.get("seed", 0)):
-        rows, note = split.test, split.note
-    else:
-        rows = _unseen_rows(recognizer, dataset)
-        note = "walks that it was not trained on; the people may be the same"
-    tested = dataset[rows].prepared(recognizer.prepare)
-    table = tested.table
+    split = dataset.split(recognizer.recipe.get("seed", 0))
+    note = split.note if split else "walks that it was not trained on; the people may be the same"
+    # Fine-tuning, or training on a copy of the files, can spoil even a published split.
+    tested = _unseen(recognizer, dataset[split.test] if split else dataset)
+    tested = tested.prepared(recognizer.prepare)
+    table = table_for(recognizer.task, tested)
     if recognizer.task == "identify":
         if known := sorted(set(table["label"]) & set(recognizer.classes)):
             note += f"; it was trained on {len(known)} of these people, such as {known[0]}"
@@ -60,13 +60,15 @@ def _folders_of_run(folder: Path) -> dict[str, Any]:
     """Give the dataset's folders, which a run remembers and its saved model does not."""
     for path in (folder / RECIPE, folder.absolute().parent / RECIPE):
         # A model that was moved may lie beside somebody's own file of that name.
-        settings = yaml.safe_load(path.read_bytes()) if path.is_file() else None
-        if isinstance(settings, dict) and (data := settings.get("data")):
+        with suppress(OSError, yaml.YAMLError, TypeError, KeyError, AttributeError):
+            data = yaml.safe_load(path.read_bytes())["data"]
             return {key: data[key] for key in DATA_FOLDERS if data.get(key)}
     return {}
 
 
-def _unseen_rows(recognizer: Recognizer, dataset: GaitDataset) -> np.ndarray:
+def _unseen(recognizer: Recognizer, dataset: GaitDataset) -> GaitDataset:
+    if TRAINED_ON not in recognizer.statistics:
+        return dataset
     seen = was_trained_on(recognizer, walk_digests(map(recognizer.on_skeleton, dataset)))
     if seen.all():
         raise ValueError(
@@ -75,4 +77,4 @@ def _unseen_rows(recognizer: Recognizer, dataset: GaitDataset) -> np.ndarray:
         )
     if seen.any():
         logger.info("leaving out the %d walks that the model was trained on", seen.sum())
-    return np.flatnonzero(~seen)
+    return dataset[np.flatnonzero(~seen)]
