@@ -1,8 +1,10 @@
+import sys
 import tarfile
 
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 
 from tgait.datasets import PsyMo
 
@@ -42,6 +44,14 @@ def test_only_walks_whose_frames_pair_up_get_both(root, known):
     ankles = (side.pose[:, 15, 0] - side.pose[:, 16, 0]).abs()
     feet = (side.silhouette[:, 96:] > 127).any(1).sum(1).float()
     assert torch.corrcoef(torch.stack([ankles, feet])[:, 5:-5])[0, 1] > 0.7
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a name cannot hold a colon")
+def test_the_releases_own_names_have_colons(tmp_path):
+    (folder := tmp_path / "semantic_data/silhouettes/1/001:90:0:1:nm").mkdir(parents=True)
+    Image.new("L", (8, 8), 255).save(folder / "0.png")
+    (row,) = PsyMo(tmp_path).table[["source", "label", "view", "condition"]].values.tolist()
+    assert row == ["001_90_0_1_nm", "001", "90_0", "nm-1"]
 
 
 def test_it_says_where_to_get_it(tmp_path):

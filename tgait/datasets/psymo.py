@@ -59,7 +59,11 @@ class PsyMo(GaitDataset):
         top = Path(self.root, "semantic_data")
         top = top if top.is_dir() else top.parent
         patterns = {"pose": "skeletons/*/*.json", "silhouette": "silhouettes/*/*/"}
-        found = [{path.stem: path for path in top.glob(patterns[key])} for key in self.wanted]
+        # The release parts its names with colons, which Windows unpacks as underscores.
+        found = [
+            {path.stem.replace(":", "_"): path for path in top.glob(patterns[key])}
+            for key in self.wanted
+        ]
         if not all(found):
             raise ValueError(
                 f"{Path(self.root).absolute()}: PsyMo is not there; get it by the link at "
