@@ -64,7 +64,7 @@ def test_the_users_names_for_columns_come_before_ours(read):
 
 
 def test_spellings_of_one_label_are_one_class(read, caplog):
-    clips = read("file,label\na,Left  Limp\nb,left limp\nc,left limp\nd,leftlimp\n")
+    clips = read("file,label\na,Left  Limp\nb,left limp\nc,left limp\nd,leftlimp.\n")
     assert set(clips["label"]) == {"left limp"}
     assert "'Left Limp' as 'left limp'" in caplog.text
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch_geometric.data import Batch
 from torch_geometric.transforms import Compose
 
-from tgait.data import GaitData, Skeleton, locate, stream
+from tgait.data import GaitData, Skeleton, convert, locate, stream
 from tgait.transforms import (
     AddStreams,
     CanonicalPose,
@@ -127,6 +127,14 @@ def test_the_papers_cycles_have_one_length_from_frame_zero():
     assert 1 < length < 240
     assert walk.cycle.tolist() == [p // length for p in range(240)]
     assert walk.phase.tolist() == pytest.approx([p % length / length for p in range(240)])
+
+
+def test_a_skeleton_without_feet_has_no_count_of_strides():
+    walk = convert(stick_walker(), EGAIT.subset(EGAIT.joints[:10]))
+    cut = TrimStanding()(SegmentCycles()(walk))
+    assert "strides" not in cut
+    assert (cut.num_frames, int(cut.cycle[-1])) == (150, 4)
+    assert SegmentCycles()(convert(walk, EGAIT)).strides == 0
 
 
 @pytest.mark.parametrize("frames", [1, 2, 7])

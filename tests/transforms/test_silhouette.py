@@ -77,11 +77,12 @@ def test_blank_frames_leave_every_attribute_and_are_counted(caplog):
     walk = crossing()
     walk.silhouette[[0, 3]] = 0
     walk.silhouette[3, :3, :3] = 255
-    with caplog.at_level(logging.INFO):
+    with caplog.at_level(logging.DEBUG, "tgait"):
         aligned = AlignSilhouettes()(walk)
     assert aligned.pose[:, 0, 0].tolist() == [1, 2, 4, 5]
     assert aligned.validate()
     assert "ada.npz: left out 2 of 6 frames" in caplog.text
+    assert {record.levelname for record in caplog.records} == {"DEBUG"}
 
 
 def test_a_walk_of_blank_frames_is_refused():

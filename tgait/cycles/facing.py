@@ -1,10 +1,13 @@
 """Which way the body faces, whatever the handedness of the axes."""
 
 import numpy as np
+from torch import Tensor
+from torch.nn.functional import normalize
 
-from tgait.cycles.legs import both_sides, points
-from tgait.cycles.signals import along, as_complex, fill_gaps, halve_angle, is_seen, norm, trend
-from tgait.data import GaitData
+from tgait.cycles.legs import points
+from tgait.cycles.signals import along, as_complex, fill_gaps, halve_angle, is_seen, trend
+from tgait.data import GaitData, locate
+from tgait.data.anatomy import both_sides
 
 _USUAL_FPS = 30.0
 
@@ -18,11 +21,11 @@ def forward_direction(walk: GaitData) -> np.ndarray:
     walk that shows nothing, it is an arbitrary direction.
     """
     fps = float(walk.fps or _USUAL_FPS)
-    found = points(walk, both_sides("hip", "shoulder", "knee", "ankle", "heel", "toe"))
+    found = points(walk, both_sides("hip", "shoulder", "ankle", "heel", "toe"))
     frames, _, dims = found.shape
-    hips, shoulders, knees, ankles, heels, toes = np.split(found, 6, axis=1)
+    hips, shoulders, ankles, heels, toes = np.split(found, 5, axis=1)
     heels = np.where(is_seen(heels)[..., None], heels, ankles)
-    pointing = _level(_bend(hips, knees, ankles)).sum(1) + _level(toes - heels).sum(1) / 2
+    pointing = _level(knee_bend(walk).double().numpy(force=True)) + _level(toes - heels).sum(1) / 2
     if not pointing.any():
         centre = _level(fill_gaps(hips.mean(1), fps))
         pointing = np.diff(centre, prepend=centre[0])
@@ -44,11 +47,15 @@ def forward_direction(walk: GaitData) -> np.ndarray:
     return np.stack([forward.real, np.zeros(frames), forward.imag][:dims], 1)
 
 
-def _bend(hips: np.ndarray, knees: np.ndarray, ankles: np.ndarray) -> np.ndarray:
-    """Give each knee's offset from the line between its hip and ankle."""
-    thigh, leg = knees - hips, ankles - hips
-    share = (thigh * leg).sum(-1) / norm(leg).clip(1e-30) ** 2
-    return thigh - share[..., None] * leg
+def knee_bend(walk: GaitData) -> Tensor:
+    """Add up the seen knees' offsets from the line between hip and ankle, ``(frames, dims)``.
+
+    Knees bend forwards only, whichever way their owner travels.
+    """
+    hips, knees, ankles = locate(walk, both_sides("hip", "knee", "ankle")).chunk(3, 1)
+    leg = normalize(ankles - hips, dim=-1, eps=1e-30)
+    thigh = knees - hips
+    return (thigh - (thigh * leg).sum(-1, True) * leg).nansum(1)
 
 
 def _level(vectors: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The legs of a walk, freed of its units, its place and its faults."""
 
-import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,6 +19,8 @@ from tgait.cycles.signals import (
 )
 from tgait.cycles.swaps import jerky_swaps, offbeat_swaps
 from tgait.data import GaitData, locate
+from tgait.data.anatomy import both_sides
+from tgait.data.mapping import has_any
 
 _FEET = ("ankle", "heel", "toe", "knee")
 """What may stand for the foot, best first."""
@@ -27,11 +28,6 @@ _JITTER = 0.003
 """Leg lengths by which a shank changes from frame to frame: more in video, less in a laboratory."""
 _FASTEST_FOOT = 6.0
 """Leg lengths a second, seen from the pelvis."""
-
-
-def both_sides(*joints: str) -> list[str]:
-    """Name the left and the right one of each joint."""
-    return [f"{side}_{joint}" for joint in joints for side in ("left", "right")]
 
 
 def points(walk: GaitData, joints: list[str]) -> np.ndarray:
@@ -107,25 +103,16 @@ def _find(walk: GaitData) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     same = (found[1:] == found[:-1]) | np.isnan(found[1:])
     found[1:][same.all((1, 2))] = np.nan
     *feet, hips = np.split(found[:, :-1], len(_FEET) + 1, axis=1)
-    foot = _first_good(feet)
-    if not is_seen(foot).any():
-        _require_legs(walk)
+    if not has_any(walk.skeleton, both_sides(*_FEET)):
+        raise walk.error("gait cycles need legs, and no joint is named as a knee, ankle or foot")
     pelvis = _first_good([(hips[:, 0] + hips[:, 1]) / 2, found[:, -1], hips[:, 0], hips[:, 1]])
-    return foot, feet[_FEET.index("knee")], pelvis
+    return _first_good(feet), feet[_FEET.index("knee")], pelvis
 
 
 def _first_good(tracks: list[np.ndarray]) -> np.ndarray:
     """Pick the first track that was seen nearly as often as any."""
     counts = [np.count_nonzero(is_seen(track)) for track in tracks]
     return next(t for t, count in zip(tracks, counts, strict=True) if count >= 0.7 * max(counts))
-
-
-def _require_legs(walk: GaitData) -> None:
-    """Raise unless the skeleton has legs, which in this walk were never seen."""
-    probe = copy.copy(walk)
-    probe.pose = torch.arange(float(walk.pose[0].numel())).view_as(walk.pose[:1]).sin()
-    if not is_seen(points(probe, both_sides(*_FEET))).any():
-        raise walk.error("gait cycles need legs, and no joint is named as a knee, ankle or foot")
 
 
 def _frame_of_reference(

@@ -1,7 +1,12 @@
 """Operations on series whose first dimension is frames. Each takes time linear in its length."""
 
+from typing import TypeVar
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d, uniform_filter1d
+from torch import Tensor
+
+Array = TypeVar("Array", np.ndarray, Tensor)
 
 LONGEST_GAP = 0.3
 """Seconds. A shorter gap cannot hide a whole step, so it is bridged as if it had been seen."""
@@ -40,6 +45,13 @@ def norm(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def hermite(start: Array, end: Array, leaving: Array, arriving: Array, share: Array) -> Array:
+    """Give the point ``share`` of the way along the cubic with these ends and end tangents."""
+    chord = end - start
+    bend = (1 - share) * (leaving - chord) - share * (arriving - chord)
+    return start + share * chord + share * (1 - share) * bend
+
+
 def fill_gaps(track: np.ndarray, fps: float) -> np.ndarray:
     """Fill the unseen frames of one point's track, ``(frames, dims)``; zeros if it has no other.
 
@@ -57,12 +69,10 @@ def fill_gaps(track: np.ndarray, fps: float) -> np.ndarray:
     before = after - 1
     span = (known[after] - known[before])[:, None]
     share = ((missing - known[before])[:, None] / span).clip(0, 1)
-    rise = values[after] - values[before]
-    bow = (1 - share) * (slopes[before] * span - rise) - share * (slopes[after] * span - rise)
+    chord = values[after] - values[before]
+    leaving, arriving = np.where(span <= LONGEST_GAP * fps, slopes[[before, after]] * span, chord)
     filled = track.copy()
-    filled[missing] = values[before] + share * (
-        rise + (1 - share) * bow * (span <= LONGEST_GAP * fps)
-    )
+    filled[missing] = hermite(values[before], values[after], leaving, arriving, share)
     return filled
 
 

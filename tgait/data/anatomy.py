@@ -20,12 +20,18 @@ _SIDES = dict.fromkeys(("l", "lt", "left"), "left_")
 _SIDES |= dict.fromkeys(("r", "rt", "right"), "right_")
 _JOINED_SIDE = re.compile(r"(left|right)(.+)|(.+)(left|right)|([lr])(.+)")
 _PREFIXES = {"v", "def", "joint", "jnt", "bone", "b", "m"}
-_SUFFIX = re.compile(r"(study|joint|jnt|bind|bone|4x4)$")
+_SUFFIXES = ("study", "joint", "jnt", "bind", "bone", "4x4")
+_SUFFIX = re.compile(f"({'|'.join(_SUFFIXES)})$")
 _TRUNK = re.compile(TRUNK)
 _NAMES_TO_A_PREFIX = 8
 
 
-def both_sides(table: Mapping[str, str]) -> dict[str, str]:
+def both_sides(*joints: str) -> list[str]:
+    """Name the left and the right one of each joint."""
+    return [f"{side}_{joint}" for joint in joints for side in ("left", "right")]
+
+
+def written_out(table: Mapping[str, str]) -> dict[str, str]:
     """Write out a table's entries that begin with ``*``, for the left and for the right."""
     return {
         key.replace("*", side): value.replace("*", side)
@@ -37,7 +43,7 @@ def both_sides(table: Mapping[str, str]) -> dict[str, str]:
 def _claims_by_spelling() -> dict[Spelling, list[tuple[int, str, bool]]]:
     """Give the landmarks that a name may be: each one's turn, and whether it is so only in rigs."""
     claims, turns = defaultdict(list), count()
-    for landmark, names in both_sides(SYNONYMS).items():
+    for landmark, names in written_out(SYNONYMS).items():
         side = next((side for side in ("left_", "right_") if landmark.startswith(side)), "")
         for name in names.split():
             claims[side, name.removeprefix("~")].append((next(turns), landmark, name[0] == "~"))
@@ -45,7 +51,7 @@ def _claims_by_spelling() -> dict[Spelling, list[tuple[int, str, bool]]]:
 
 
 _CLAIMS = _claims_by_spelling()
-VOCABULARY = frozenset([*both_sides(SYNONYMS), "spine"])
+VOCABULARY = frozenset([*written_out(SYNONYMS), "spine"])
 """The landmarks that can be asked for."""
 
 
@@ -75,14 +81,15 @@ def spellings(names: tuple[str, ...]) -> list[list[Spelling]]:
             if word in _SIDES or (word not in _PREFIXES and starts[words[:length]] < enough):
                 break
             found += _readings(words[length:])
-        readings.append(found + [(side, _SUFFIX.sub("", part)) for side, part in found])
+        bare = [(side, _SUFFIX.sub("", part)) for side, part in found if part.endswith(_SUFFIXES)]
+        readings.append(found + bare)
     return readings
 
 
 def _words(name: str) -> tuple[str, ...]:
     # No real name is long, and the work per name grows with the square of its length.
     own = name.rpartition(":")[2].rpartition("|")[2][-100:]
-    return tuple(word.lower() for word in _WORD.findall(own))
+    return tuple(map(str.lower, _WORD.findall(own)))
 
 
 def _readings(words: tuple[str, ...]) -> list[Spelling]:

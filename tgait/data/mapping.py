@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from tgait.data.anatomy import VOCABULARY, both_sides, landmarks, spellings
+from tgait.data.anatomy import VOCABULARY, landmarks, spellings, written_out
 from tgait.data.skeleton import Skeleton
 from tgait.data.synonyms import DERIVED, PELVIS_REGRESSION
 from tgait.data.walk import FRAME_KEYS, GaitData
@@ -19,7 +19,7 @@ JointMapping = Mapping[str, str | Sequence[str]]
 """For a wanted joint, the source's joint that stands for it, or several to take the mean of."""
 
 _WAYS = {
-    joint: [way.split() for way in ways.split(",")] for joint, ways in both_sides(DERIVED).items()
+    joint: [way.split() for way in ways.split(",")] for joint, ways in written_out(DERIVED).items()
 }
 _PELVIS_MARKERS = {
     "left_hip": ["left_asis", "right_asis", "sacrum"],
@@ -53,6 +53,11 @@ def locate(walk: GaitData, joints: Sequence[str], mapping: JointMapping | None =
     pose, source = walk.require("pose"), walk.skeleton
     plan = _plan_joints(source, source.name, tuple(joints), _checked(walk, mapping))
     return _gather(pose, _choose(pose, plan))
+
+
+def has_any(skeleton: Skeleton, joints: Sequence[str]) -> bool:
+    """Tell whether :func:`locate` has a way to any of these joints, seen in a walk or not."""
+    return any(_plan_joints(skeleton, skeleton.name, tuple(joints), ()))
 
 
 def convert(
@@ -150,9 +155,13 @@ def _plan(
         for way in _WAYS.get(landmark, [[landmark]]):
             hip = way == [PELVIS_REGRESSION]
             names = _PELVIS_MARKERS[landmark] if hip else way
-            parts = tuple(own if name == landmark else tuple(ways_to(name)) for name in names)
-            if all(parts):
-                yield from parts[0] if len(parts) == 1 else [_Blend(parts, hip)]
+            parts = []
+            for name in names:
+                if not (part := own if name == landmark else tuple(ways_to(name))):
+                    break
+                parts.append(part)
+            else:
+                yield from parts[0] if len(parts) == 1 else [_Blend(tuple(parts), hip)]
 
     alike: dict[str, _Ways] = {}
     plan: list[_Ways] = []

@@ -70,7 +70,7 @@ class Skeleton:
         vars(self).update(
             bones=self._edges(bones),
             pairs=pairs,
-            constraints=self._edges(pairs if constraints is None else constraints),
+            constraints=pairs if constraints is None else self._edges(constraints),
         )
         vars(self).update(centre=joints[self.index(centre or self._most_central())])
 
@@ -109,7 +109,7 @@ class Skeleton:
 
     def index(self, joint: str) -> int:
         """Give a joint's position in a pose."""
-        if joint not in self:
+        if joint not in self._positions:
             raise ValueError(f"the skeleton {self.name} has no joint named {joint!r}")
         return self._positions[joint]
 
@@ -192,7 +192,7 @@ class Skeleton:
         for first, second in edges:
             if first == second:
                 raise ValueError(f"an edge joins the joint {first!r} to itself")
-            distinct.setdefault(frozenset(map(self.index, (first, second))), (first, second))
+            distinct.setdefault(frozenset((self.index(first), self.index(second))), (first, second))
         return tuple(distinct.values())
 
     def _most_central(self) -> str:

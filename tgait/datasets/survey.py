@@ -16,7 +16,7 @@ from tgait.datasets.uniformity import INPUTS
 from tgait.evaluation import find_overlaps
 from tgait.files import PathLike
 from tgait.io import find_recordings
-from tgait.transforms.silhouette import BLANK
+from tgait.transforms.silhouette import ALL_BLANK, BLANK
 
 _SHUFFLES = 499
 
@@ -137,7 +137,7 @@ def _require_somebody(walk: GaitData) -> None:
     if walk.pose is not None and not walk.pose.isfinite().any():
         raise walk.error("no joint is seen in any frame")
     if walk.silhouette is not None and walk.silhouette.numpy().sum((1, 2)).max() <= BLANK:
-        raise walk.error("every silhouette is blank; the person must be 255 and the rest 0")
+        raise walk.error(ALL_BLANK)
 
 
 def _traits(walk: GaitData, source: str, rig_names: dict[tuple[str, ...], str]) -> dict[str, Any]:

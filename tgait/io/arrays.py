@@ -1,20 +1,17 @@
 """Plain arrays: ``.npy``, and an ``.npz`` that tgait did not write. Nothing is unpickled."""
 
-import math
 import re
 import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
-from typing import IO
 
 import numpy as np
 
 from tgait.data import Skeleton
 from tgait.io.detections import Detections, split_confidence
 from tgait.io.layouts import JOINT_COUNTS, closest_misfit
-from tgait.io.limits import MAX_BYTES, check_limit, check_size
+from tgait.io.limits import check_archive, check_size
+from tgait.io.numpy_files import DAMAGE, load_array, load_arrays
 from tgait.io.recording import Options, Recording
 from tgait.io.silhouettes import as_masks
 
@@ -24,22 +21,13 @@ _KEYS = {
     "names": r"(joint|keypoint|marker)_?names|names|joints|labels",
     "fps": r"fps|rate|(mocap_)?frame_?rate",
 }
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    SyntaxError,
-    TokenError,
-    TypeError,
-)
 
 
 def read_array(path: Path, options: Options) -> Recording:
     """Read poses ``(frames, joints, 2 to 4)``, flat or not, or masks ``(frames, rows, width)``."""
     try:
         arrays = _load_all(path)
-    except _DAMAGE as fault:
+    except DAMAGE as fault:
         raise ValueError(f"it is damaged, or no NumPy file ({fault})") from None
 
     def named(role: str, kinds: str) -> list[np.ndarray]:
@@ -123,23 +111,6 @@ def _load_all(path: Path) -> dict[str, np.ndarray]:
     if path.suffix.lower() == ".npy":
         with path.open("rb") as file:
             return {"array": load_array(file)}
-    arrays = {}
     with zipfile.ZipFile(path) as archive:
-        check_limit(sum(entry.file_size for entry in archive.infolist()), MAX_BYTES, "bytes")
-        for name in archive.namelist():
-            if name.endswith(".npy"):
-                with archive.open(name) as member:
-                    arrays[name.removesuffix(".npy")] = load_array(member)
-    return arrays
-
-
-def load_array(file: IO[bytes]) -> np.ndarray:
-    """Read one array, having checked the size that it claims."""
-    old = np.lib.format.read_magic(file) == (1, 0)
-    parse = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-    shape, _, dtype = parse(file)
-    if dtype.hasobject:
-        raise ValueError("it holds pickled objects, which are never loaded: save plain numbers")
-    check_limit(math.prod(shape) * dtype.itemsize, MAX_BYTES, "bytes")
-    file.seek(0)
-    return np.lib.format.read_array(file, allow_pickle=False)
+        check_archive(archive)
+        return load_arrays(archive)

@@ -101,15 +101,21 @@ def _hierarchy(text: str) -> tuple[Skeleton, Rig, int]:
 
 def _add_channels(joint: Joint, name: str, listed: str, first: int) -> int:
     """Note which columns move a joint, and give the next free column."""
-    count, *channels = listed.lower().split()
-    counts = {int(count), len(channels), len(_CHANNELS.keys() & channels)}
-    if len(counts) > 1 or joint.shifts or joint.turns:
+    channels = _channels(listed)
+    if channels is None or joint.shifts or joint.turns:
         raise ValueError(f"the channels of {name} are miscounted, repeated or unknown")
-    for column, channel in enumerate(channels, first):
-        kind, axis = _CHANNELS[channel]
+    for column, (kind, axis) in enumerate(channels, first):
         if kind != "scale":
             (joint.shifts if kind == "position" else joint.turns).append((axis, column))
     return first + len(channels)
+
+
+# Nearly all the joints of a rig list the same channels.
+@lru_cache(maxsize=16)
+def _channels(listed: str) -> list[tuple[str, int]] | None:
+    count, *names = listed.lower().split()
+    sound = int(count) == len(names) == len(_CHANNELS.keys() & names)
+    return [_CHANNELS[name] for name in names] if sound else None
 
 
 def _rate(frame_time: str) -> float:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tgait.io.table import Rows, is_number
+from tgait.io.table import Rows, is_number, plain
 
 # "score" stands for all of these; where a joint has several, the first is taken.
 _SCORES = "confidence|conf|likelihood|visibility|vis|score|probability|prob|trackingstate|state"
@@ -90,10 +90,6 @@ def named_columns(rows: Rows) -> Columns | None:
     return None
 
 
-def _key(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.casefold())
-
-
 def _unit(cell: str) -> str | None:
     found = _UNIT.search(cell)
     return _UNIT_WORDS.get(found[1][:3].lower(), found[1].lower()) if found else None
@@ -136,7 +132,7 @@ def _named_from_above(headings: list[_Heading | None], above: Rows) -> list[_Hea
         return [next(filter(None, over), "") for over in cells]
 
     def fitness(row: list[str]) -> tuple[bool, int]:
-        titled = bool({"name", "bodyparts"} & set(map(_key, row[:2])))
+        titled = bool({"name", "bodyparts"} & set(map(plain, row[:2])))
         return titled, len(set(over_joints(row)))
 
     complete = [row for row in reversed(above) if all(over_joints(row))]
@@ -160,8 +156,8 @@ def _find_roles(columns: Columns, rows: Rows) -> None:
         for column, cell in enumerate(row):
             for role, pattern in _ROLES.items():
                 free = column not in coordinates and column not in columns.roles.values()
-                if free and role not in columns.roles and re.fullmatch(pattern, _key(cell)):
-                    columns.roles[role], columns.headings[role] = column, _key(cell)
+                if free and role not in columns.roles and re.fullmatch(pattern, plain(cell)):
+                    columns.roles[role], columns.headings[role] = column, plain(cell)
     if len(columns.joints) > 1:
         columns.roles.pop("joint", None)
 
@@ -173,11 +169,11 @@ def _find_settings(
     units = {heading.units for column in axes if (heading := headings[column])}
     units |= {_unit(below[column]) for column in axes if column < len(below)}
     if columns.roles.get("time", len(below)) < len(below):
-        columns.headings["time"] += _key(below[columns.roles["time"]])
+        columns.headings["time"] += plain(below[columns.roles["time"]])
 
     # Settings above the table are a name and then a value; Vicon's rate follows its section's name.
     words = [word for row in above for cell in row for word in re.split("[:=]", cell) if word]
-    for name, value in zip(map(_key, words), map(str.strip, words[1:]), strict=False):
+    for name, value in zip(map(plain, words), map(str.strip, words[1:]), strict=False):
         rate = value.lower().removesuffix("hz").strip()
         if re.fullmatch(f"{_ROLES['fps']}|trajectories", name) and is_number(rate):
             columns.fps = float(rate.replace(",", "."))

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from tgait.data import GaitData, Skeleton, locate
+from tgait.io.following import Ids
 from tgait.io.layouts import layout_by_bones, layout_by_name
 from tgait.io.limits import check_size
-from tgait.io.recording import Options, Recording
-from tgait.io.tracking import Ids, body_size, select_person
+from tgait.io.recording import Options, Recording, body_size
+from tgait.io.tracking import select_person
 
 logger = logging.getLogger(__name__)
 

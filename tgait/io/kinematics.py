@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -19,8 +20,8 @@ class Joint:
         parent: The index of an earlier joint; ``None`` for a root.
         offset: Where the joint lies in its parent's axes.
         shifts: ``(axis, column)``: coordinates that take the place of the offset's.
-        turns: ``(axis, column)``: at most three turns in degrees, each about the axes as the one
-            before left them.
+        turns: ``(axis, column)``: turns in degrees, at most one about each axis, as the turn
+            before left it.
     """
 
     parent: int | None
@@ -34,20 +35,23 @@ class Rig:
 
     def __init__(self, joints: Sequence[Joint]) -> None:
         depths: list[int] = []
-        levels, orders = defaultdict(list), defaultdict(list)
-        for index, joint in enumerate(joints):
+        for joint in joints:
             depths.append(0 if joint.parent is None else depths[joint.parent] + 1)
-            levels[depths[-1]].append((index, joint.parent))
-            orders[tuple(axis for axis, _ in joint.turns)].append(index)
-        self.joints = joints
-        self._levels = [np.array(levels[depth]).T for depth in range(1, len(levels))]
-        self._offsets = np.array([joint.offset for joint in joints], np.float32)[:, :, None]
-        shifts = [(index, *shift) for index, joint in enumerate(joints) for shift in joint.shifts]
+        # In order of depth, each level is a slice of the rows.
+        by_depth = np.argsort(depths, kind="stable")
+        self.joints, self._rows = joints, np.argsort(by_depth)
+        laid_out = [joints[index] for index in by_depth.tolist()]
+        parents = self._rows[[joint.parent or 0 for joint in laid_out]]
+        ends = accumulate(np.bincount(depths).tolist())
+        self._levels = [(slice(start, end), parents[start:end]) for start, end in pairwise(ends)]
+        self._offsets = np.array([joint.offset for joint in laid_out], np.float32)[:, :, None]
+        shifts = [(row, *shift) for row, joint in enumerate(laid_out) for shift in joint.shifts]
         self._shifts = np.array(shifts, int).reshape(-1, 3).T
-        self._orders = [
-            (order, members, np.array([[at for _, at in joints[i].turns] for i in members], int).T)
-            for order, members in orders.items()
-        ]
+        orders = defaultdict(list)
+        for row, joint in enumerate(laid_out):
+            turns = dict(joint.turns)
+            orders[tuple(turns)].append((row, *turns.values()))
+        self._orders = [(order, np.array(rows).T) for order, rows in orders.items()]
 
     def positions(self, values: np.ndarray) -> np.ndarray:
         """Turn ``(frames, columns)`` values into ``(frames, joints, 3)`` world positions."""
@@ -56,13 +60,13 @@ class Rig:
         for start in range(0, len(values), step):
             # With frames last, every operation runs over contiguous memory.
             columns = np.ascontiguousarray(values[start : start + step].T, np.float32)
-            placed = self._local_transforms(columns)
+            local = self._local_transforms(columns)
+            placed = local.copy()
             for members, parents in self._levels:
                 above = placed[parents]
-                below = np.einsum("nijt,njkt->nikt", above[:, :, :3], placed[members])
-                below[:, :, 3] += above[:, :, 3]
-                placed[members] = below
-            pose[start : start + step] = placed[:, :, 3].transpose(2, 0, 1)
+                np.einsum("nijt,njkt->nikt", above[:, :, :3], local[members], out=placed[members])
+                placed[members, :, 3] += above[:, :, 3]
+            pose[start : start + step] = placed[self._rows, :, 3].transpose(2, 0, 1)
         return pose
 
     def _local_transforms(self, columns: np.ndarray) -> np.ndarray:
@@ -72,8 +76,8 @@ class Rig:
         transforms[:, :, 3] = self._offsets
         shifted, along, by = self._shifts
         transforms[shifted, along, 3] = columns[by]
-        for order, members, turned_by in self._orders:
-            angles = columns[turned_by] * np.float32(np.pi / 180)
+        for order, table in self._orders:
+            members, angles = table[0], columns[table[1:]] * np.float32(np.pi / 180)
             axes = list(_UNTURNED)
             for axis, cos, sin in zip(order, np.cos(angles), np.sin(angles), strict=True):
                 first, second = (axis + 1) % 3, (axis + 2) % 3

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tgait.files import PathLike
-from tgait.io.table import Rows, Table, read_table
+from tgait.io.table import Rows, Table, plain, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,8 @@ def read_labels(path: PathLike, columns: Mapping[str, str] | None = None) -> "pd
         One row per clip: ``file`` (with forward slashes) and ``label``; ``subject`` if the table
         has it; ``start`` and ``end`` (seconds, NaN where blank) if it has either; and ``row``,
         the row's number in the file. Labels and subjects are text. Spellings that differ only
-        in letter case or spaces become the commonest one, and a repeated row is kept once.
+        in letter case, spaces or a closing full stop become the commonest one, and a repeated row
+        is kept once.
     """
     try:
         return _read(Path(path), columns or {})
@@ -94,16 +95,12 @@ def _read(path: Path, columns: Mapping[str, str]) -> "pd.DataFrame":
     return _distinct(clips).assign(row=lambda kept: kept.index).reset_index(drop=True)
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(heading)).casefold())
-
-
 def _candidates(name: str, headings: list[str], columns: Mapping[str, str]) -> list[int]:
     """Give the columns that could be ``name``: the user's choice, ours, or else a synonym."""
-    keys = [_key(heading) if heading else None for heading in headings]
+    keys = [plain(heading) if heading else None for heading in headings]
     if name in columns:
-        return [column for column, key in enumerate(keys) if key == _key(columns[name])]
-    taken = {None, *map(_key, columns.values())}
+        return [column for column, key in enumerate(keys) if key == plain(columns[name])]
+    taken = {None, *map(plain, columns.values())}
     free = {column: key or "" for column, key in enumerate(keys) if key not in taken}
     exact = [column for column, key in free.items() if key == name]
     return exact or [column for column, key in free.items() if re.fullmatch(_SYNONYMS[name], key)]
@@ -142,7 +139,7 @@ def _find_columns(headings: list[str], columns: Mapping[str, str]) -> dict[str, 
     # Passing over such a column would label the whole recording, with no sign of it.
     timed = [headings[found[name]] for name in ("start", "end") if name in found]
     for heading in timed if len(timed) == 2 else headings:
-        if _OTHER_UNIT.fullmatch(_key(heading)):
+        if _OTHER_UNIT.fullmatch(plain(heading)):
             raise ValueError(f"the column {heading!r} is not in seconds, as start and end must be")
     return found
 
@@ -169,7 +166,8 @@ def _one_spelling(cells: "pd.Series", path: Path) -> "pd.Series":
     usual: dict[str, str] = {}
     spellings = {}
     for spelling, _ in Counter(cells).most_common():
-        spellings[spelling] = usual.setdefault(spelling.casefold().replace(" ", ""), spelling)
+        letters = unicodedata.normalize("NFKC", spelling).casefold().replace(" ", "").rstrip(".")
+        spellings[spelling] = usual.setdefault(letters, spelling)
     if changed := [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new]:
         log.warning("%s: reading the %s %s", path, cells.name, ", ".join(changed))
     return cells.map(spellings)

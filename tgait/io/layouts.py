@@ -8,8 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tgait.data import SKELETONS, Skeleton
-from tgait.io.recording import distinct
-from tgait.io.tracking import body_size
+from tgait.io.recording import body_size, distinct
 
 Layout = tuple[Skeleton, list[int]]
 """A skeleton, and where in the source each of its joints is."""

@@ -1,6 +1,7 @@
 """The largest recording that is read. A reader checks a claimed size before it acts on it."""
 
 from pathlib import Path
+from zipfile import ZipFile
 
 MAX_BYTES = 2 << 30
 """Of one file, and of what a compressed file unpacks to."""
@@ -10,6 +11,8 @@ MAX_JOINTS = 2_000
 """Joints or markers of one skeleton."""
 MAX_POINTS = 100_000_000
 """Frames times joints: 1.2 GB of positions."""
+MAX_PEOPLE = 500
+"""In one frame."""
 MAX_NESTING = 200
 """Of a BVH hierarchy."""
 
@@ -33,3 +36,8 @@ def check_file(path: Path) -> None:
     if not size:
         raise ValueError("the file is empty")
     check_limit(size, MAX_BYTES, "bytes")
+
+
+def check_archive(archive: ZipFile) -> None:
+    """Refuse an archive that unpacks to too much."""
+    check_limit(sum(entry.file_size for entry in archive.infolist()), MAX_BYTES, "bytes")

@@ -2,9 +2,7 @@
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -13,17 +11,14 @@ from torch_geometric.data import Batch
 
 from tgait.data import GaitData, Skeleton
 from tgait.files import PathLike, atomically
-from tgait.io.arrays import load_array
-from tgait.io.limits import MAX_BYTES, check_limit, check_size
+from tgait.io.limits import MAX_BYTES, check_archive, check_limit, check_size
+from tgait.io.numpy_files import DAMAGE, load_arrays
 from tgait.io.recording import Options
 
 VERSION = 1
 _HEADER = "tgait.json"
 _DERIVED = ("num_frames", "num_nodes", "skeleton", "source")
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, SyntaxError),
-    *(LookupError, TypeError, AttributeError),
-)
+_DAMAGE = (*DAMAGE, LookupError, AttributeError)
 
 
 def write(walk: GaitData, path: PathLike) -> None:
@@ -59,13 +54,14 @@ def read_npz(path: Path, options: Options) -> GaitData:
     """Read what :func:`write` wrote."""
     try:
         with zipfile.ZipFile(path) as file:
-            check_limit(sum(entry.file_size for entry in file.infolist()), MAX_BYTES, "bytes")
+            check_archive(file)
             header = json.loads(file.read(_HEADER))
             if header["version"] > VERSION:
                 raise ValueError(f"it has format version {header['version']}: upgrade tgait")
-            values = {"source": str(path)} | header["values"]
-            values |= {key: _load(file, key) for key in header["arrays"]}
-            values |= {key: torch.from_numpy(_load(file, key)) for key in header["tensors"]}
+            arrays = load_arrays(file)
+        values = {"source": str(path)} | header["values"]
+        values |= {key: arrays[key] for key in header["arrays"]}
+        values |= {key: torch.from_numpy(arrays[key]) for key in header["tensors"]}
         walk = GaitData(skeleton=header["skeleton"])
         # Set one by one, since the constructor would change dtypes.
         for key, value in values.items():
@@ -101,8 +97,3 @@ def _take_apart(walk: GaitData) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "tensors": list(tensors),
     }
     return header, stored
-
-
-def _load(file: zipfile.ZipFile, key: str) -> np.ndarray:
-    with file.open(f"{key}.npy") as member:
-        return load_array(member)

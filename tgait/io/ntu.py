@@ -8,9 +8,8 @@ import numpy as np
 
 from tgait.data import SKELETONS
 from tgait.io.detections import Detections
-from tgait.io.limits import check_limit, check_size
+from tgait.io.limits import MAX_PEOPLE, check_limit, check_size
 from tgait.io.recording import Options, Recording, read_text
-from tgait.io.tracking import MAX_PEOPLE
 
 _JOINTS = SKELETONS["ntu25"].joints
 _X_Y_Z_STATE = (0, 1, 2, 11)

@@ -5,7 +5,6 @@ the body upright, scaling it to metres and converting it are left to :func:`tgai
 refuses a file with a ``ValueError`` that gives the cause alone, to which the path is added.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +61,11 @@ class Recording:
     image_pose: np.ndarray | None = None
 
 
+def body_size(pose: np.ndarray) -> np.ndarray:
+    """Give the longest side of the box around each pose's seen joints; NaN if there are none."""
+    return (np.fmax.reduce(pose, axis=1) - np.fmin.reduce(pose, axis=1)).max(1)
+
+
 def read_text(path: Path) -> str:
     """Give a file's text. Bytes that are not UTF-8 can only spoil a name, so they are let by."""
     return path.read_text(encoding="utf-8-sig", errors="replace")
@@ -69,13 +73,13 @@ def read_text(path: Path) -> str:
 
 def distinct(names: Iterable[str]) -> list[str]:
     """Number the names that repeat: the second ``LKNE`` becomes ``LKNE#2``."""
-    uses: Counter[str] = Counter()
+    uses: dict[str, int] = {}
     numbered = []
     for name in names:
-        while uses[name]:
+        while name in uses:
             uses[name] += 1
             name = f"{name}#{uses[name]}"
-        uses[name] += 1
+        uses[name] = 1
         numbered.append(name)
     return numbered
 

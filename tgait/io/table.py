@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -81,13 +82,17 @@ class Table:
         values[:, ~parsed] = found.to_numpy(float).reshape(len(part), -1)
         commas = cells.str.contains(",", regex=False)
         if commas.any():
-            plain = np.abs(np.append(values[:, parsed], found[~commas]))
-            plain = plain[(plain >= 1) & (plain < 1000)]
-            if ((plain % 1 != 0) & (plain.round(3) == plain)).any():
+            others = np.abs(np.append(values[:, parsed], found[~commas]))
+            others = others[(others >= 1) & (others < 1000)]
+            if ((others % 1 != 0) & (others.round(3) == others)).any():
                 refuse(commas, "has a comma where other numbers have a point; use one or the other")
-            if self.separator != ";" and cells[commas].str.fullmatch(_THOUSANDS).all():
+            if cells[commas].str.fullmatch(_THOUSANDS).all() and not self._has_decimal_commas():
                 refuse(commas, "could hold a decimal or a thousands comma; write it without")
         return values
+
+    def _has_decimal_commas(self) -> bool:
+        cells = (cell for row in self.opening for cell in row if "," in cell and is_number(cell))
+        return self.separator == ";" or not all(re.fullmatch(_THOUSANDS, cell) for cell in cells)
 
     def place(self, row: int, column: int) -> str:
         """Name a cell for a message, by its column's heading where it has one."""
@@ -99,6 +104,11 @@ class Table:
 def is_number(cell: str) -> bool:
     """Tell whether a cell holds a number, with a decimal point or comma."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def plain(heading: object) -> str:
+    """Give a heading's letters and digits in lower case, to compare it by."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(heading)).casefold())
 
 
 def read_table(path: Path, find_data: Callable[[Rows], int], *, as_text: bool = False) -> Table:

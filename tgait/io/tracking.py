@@ -1,53 +1,20 @@
-"""Following several people through a recording, and finding the one who walks.
-
-A detection is one person in one frame. The functions here take ``N`` of them as plain arrays:
-``frame`` ``(N,)``, their frame numbers in any order; ``pose`` ``(N, joints, 2 or 3)``, NaN where
-unseen; optionally ``confidence`` ``(N, joints)``; and optionally ``ids``, a tracker's id for each,
-or ``None`` where it gave none.
-"""
+"""Choosing one person, by default the main walker, among the detections in a recording."""
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from tgait.data import GaitData, Skeleton, locate
-from tgait.io.limits import check_limit
+from tgait.io.following import Ids, are_real_ids, follow, joint_weights
+from tgait.io.limits import MAX_PEOPLE
+from tgait.io.recording import body_size
+
+__all__ = ["MAX_PEOPLE", "select_person"]
 
 logger = logging.getLogger(__name__)
 
-MAX_PEOPLE = 500
-"""In one frame."""
-MAX_ABSENCE = 60
-"""Frames after which someone who comes back without a track id is a new person."""
-
-Ids = Sequence[str | int | None]
-
-_REACH = 0.5  # How far from where it was expected a body may turn up, in body sizes.
 _WINDOW = 32  # Frames over which walking is judged.
-
-
-@dataclass
-class _Track:
-    number: int
-    frame: int
-    pose: np.ndarray
-    weight: np.ndarray
-    size: float
-    velocity: np.ndarray
-    sightings: int = 1
-
-    def extend(self, frame: int, pose: np.ndarray, weight: np.ndarray, size: float) -> None:
-        gap, shared = frame - self.frame, self.weight * weight
-        step = shared @ (pose - self.pose) / (shared.sum() + 1e-12)
-        self.velocity += max(0.2, 1 / self.sightings) * (step / gap - self.velocity)
-        # A joint that is out of sight moves along with the rest, and counts for ever less.
-        self.pose = np.where(weight[:, None] > 0, pose, self.pose + step)
-        self.weight = np.where(weight > 0, weight, self.weight / 2)
-        self.size = max(size, 0.9 * self.size)
-        self.frame, self.sightings = frame, self.sightings + 1
 
 
 def select_person(
@@ -63,11 +30,11 @@ def select_person(
     """Give the indices of one person's detections, one a frame and in order of frame.
 
     Args:
-        frame: See the module's description, as for ``pose``, ``confidence`` and ``ids``.
-        pose: The detections.
+        frame: ``(N,)``, each detection's frame number, in any order.
+        pose: ``(N, joints, 2 or 3)``, NaN where unseen.
         skeleton: Their joints.
-        confidence: Their scores.
-        ids: Their track ids.
+        confidence: ``(N, joints)``.
+        ids: A tracker's id for each, or ``None`` where it gave none.
         person: A track id, or without any, a number from 0 in order of appearance. By default,
             the main walker: who walks longest, weighted by size and confidence.
         source: What to call the recording in the log.
@@ -78,7 +45,7 @@ def select_person(
     if not len(order):
         raise ValueError("nobody is seen in it")
     people = np.split(order, np.flatnonzero(np.diff(tracks[order])) + 1)
-    names = _names(people, ids if _are_real(frame, ids) else None)
+    names = _names(people, ids if are_real_ids(frame, ids) else None)
     ranking = [0]
     if len(people) > 1:
         ranking = np.argsort(-_prominence(people, pose, skeleton, confidence)).tolist()
@@ -100,102 +67,6 @@ def select_person(
     return people[ranking[0]]
 
 
-def follow(
-    frame: np.ndarray,
-    pose: np.ndarray,
-    confidence: np.ndarray | None = None,
-    ids: Ids | None = None,
-) -> np.ndarray:
-    """Number each detection's person, from 0 in order of appearance; -1 if no joint is seen.
-
-    Each frame's detections are matched to where the people before them are heading. A track id
-    settles a match, unless the body would have had to leap. If no frame has two people and no
-    ids say otherwise, there is one person.
-    """
-    weight = _weights(pose, confidence)
-    tracks = np.where(weight.any(1), 0, -1)
-    seen = np.flatnonzero(tracks == 0)
-    seen = seen[np.argsort(frame[seen], kind="stable")]
-    starts = np.flatnonzero(np.diff(frame[seen])) + 1
-    if ids is None or not _are_real(frame, ids):
-        ids = [None] * len(frame)
-    if len(starts) >= len(seen) - 1 and len(set(ids) - {None}) <= 1:
-        return tracks
-    check_limit(np.diff([0, *starts, len(seen)]).max(), MAX_PEOPLE, "people in one frame")
-
-    size, pose = body_size(pose), np.nan_to_num(pose.astype(float))
-    recent: dict[int, _Track] = {}
-    owners: dict[object, _Track] = {}
-    count = 0
-    for group in np.split(seen, starts):
-        now = int(frame[group[0]])
-        claims = [owners.get(ids[index]) for index in group]
-        latest = list(recent.values())[-2 * MAX_PEOPLE :]
-        recent = {track.number: track for track in latest if now - track.frame <= MAX_ABSENCE}
-        recent |= {track.number: track for track in claims if track}
-        matches = _match(
-            list(recent.values()), claims, now, pose[group], weight[group], size[group]
-        )
-        for index, track in zip(group, matches, strict=True):
-            state = (now, pose[index], weight[index], size[index])
-            if track is None:
-                track, count = _Track(count, *state, np.zeros(pose.shape[2])), count + 1
-            else:
-                recent.pop(track.number).extend(*state)
-            recent[track.number], tracks[index] = track, track.number
-            if ids[index] is not None:
-                owners[ids[index]] = track
-    return tracks
-
-
-def body_size(pose: np.ndarray) -> np.ndarray:
-    """Give the longest side of the box around each pose's seen joints; NaN if there are none."""
-    return (np.fmax.reduce(pose, axis=1) - np.fmin.reduce(pose, axis=1)).max(1)
-
-
-def _match(
-    tracks: list[_Track],
-    claims: list[_Track | None],
-    now: int,
-    pose: np.ndarray,
-    weight: np.ndarray,
-    size: np.ndarray,
-) -> list[_Track | None]:
-    from scipy.optimize import linear_sum_assignment
-
-    matches: list[_Track | None] = [None] * len(pose)
-    if not tracks:
-        return matches
-    gap, sizes, sightings = np.array([(now - t.frame, t.size, t.sightings) for t in tracks]).T
-    expected = np.array([t.pose + t.velocity * (now - t.frame) for t in tracks])
-    shared = weight[:, None] * np.array([track.weight for track in tracks])
-    total = (shared * np.linalg.norm(pose[:, None] - expected, axis=3)).sum(2)
-    scale = shared.sum(2) * np.maximum(size[:, None], sizes)
-    distance = np.divide(total, scale, out=np.full_like(total, 9.0), where=scale > 0)
-
-    # Of two tracks on one body, the fresher and older wins, so that double detections die out.
-    cost = distance + 0.1 * (1 - 1 / gap) + 0.2 / np.sqrt(sightings)
-    gain = np.where(distance < _REACH + 0.005 * gap, 2 * _REACH + 0.2 - cost, 0)
-    if any(claims):
-        claimed = np.array([[claim is track for track in tracks] for claim in claims])
-        gain[claimed & (distance < _REACH * gap)] = 10
-    for row, column in zip(*linear_sum_assignment(gain, maximize=True), strict=True):
-        if gain[row, column] > 0:
-            matches[row] = tracks[column]
-    return matches
-
-
-def _weights(pose: np.ndarray, confidence: np.ndarray | None) -> np.ndarray:
-    seen = np.isfinite(pose).all(2)
-    return seen * (1.0 if confidence is None else np.nan_to_num(confidence, nan=1).clip(0.01, 1))
-
-
-def _are_real(frame: np.ndarray, ids: Ids | None) -> bool:
-    """Tell a tracker's ids from the filler that exporters give everybody alike."""
-    pairs = [pair for pair in zip(frame.tolist(), ids or (), strict=False) if pair[1] is not None]
-    return 0 < len(pairs) == len(set(pairs))
-
-
 def _names(people: list[np.ndarray], ids: Ids | None) -> list[str]:
     if ids is not None:
         counts = [Counter(ids[i] for i in indices if ids[i] is not None) for indices in people]
@@ -213,7 +84,7 @@ def _prominence(
     # Unsigned, so that an estimator's left-right swaps do not make a bystander walk.
     spread = np.abs(feet[:, 0] - feet[:, 1])
     middle = (np.fmax.reduce(pose, axis=1) + np.fmin.reduce(pose, axis=1)) / 2
-    size, clarity = body_size(pose), _weights(pose, confidence).mean(1)
+    size, clarity = body_size(pose), joint_weights(pose, confidence).mean(1)
     scores = np.zeros(len(people))
     for number, indices in enumerate(people):
         for window in np.array_split(indices, max(1, len(indices) // _WINDOW)):

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from tgait.data import GaitData, JointMapping, locate
-from tgait.io.recording import Recording
+from tgait.data.anatomy import both_sides
+from tgait.io.recording import Recording, body_size
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ _TURNS = {
 }
 # Heights of a standing body's joints, as shares of its stature (after Drillis and Contini).
 _HEIGHTS = {"heel": 0.02, "ankle": 0.039, "knee": 0.285, "hip": 0.53, "shoulder": 0.818}
-_JOINTS = [f"{side}_{joint}" for joint in _HEIGHTS for side in ("left", "right")]
+_JOINTS = both_sides(*_HEIGHTS)
 
 
 def stand_upright(
@@ -147,7 +148,8 @@ def _scale(
     if flat:
         logger.info("%s: the body's size rules out units of %s; taken as pixels", source, units)
         return 1.0
-    size = stature or _extent(pose)
+    # Where the joints' names say nothing, the body's longest side stands for its stature.
+    size = stature or float(_median(np.nan_to_num(body_size(pose.astype(float)))))
     if not size:
         return 1.0
     # A child in centimetres would also pass for a giant in inches, so metric units come first.
@@ -159,12 +161,6 @@ def _scale(
         message = "%s: in units of %s the body would be %.3g m tall; taking %g m to a unit"
         logger.info(message, source, units, size * stated, scale)
     return scale
-
-
-def _extent(pose: np.ndarray) -> float:
-    """Give the size of a body whose joints' names say nothing: its longest side."""
-    sides = np.fmax.reduce(pose.astype(float), axis=1) - np.fmin.reduce(pose, axis=1)
-    return float(_median(np.nan_to_num(sides).max(1)))
 
 
 def _median(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tgait.io.limits import MAX_BYTES, check_limit
+from tgait.io.limits import check_archive, check_limit
 
 MAX_CELLS = 100_000_000
 MAX_SHEET_ROWS = 1_048_576
@@ -21,7 +21,7 @@ def read_sheets(path: Path, rows: int | None = None) -> list[tuple[str, str]]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            check_limit(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes")
+            check_archive(archive)
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
             sheets = []

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch_geometric.transforms import BaseTransform
 
+from tgait.cycles.facing import knee_bend
 from tgait.data import STREAM_KEYS, GaitData, locate, stream
 from tgait.registry import register
 from tgait.transforms.signals import moving_average
@@ -21,7 +22,6 @@ _KNEE_DOUBT = 0.55
 it is over 0.9 one way or the other; a depth camera's knees are too noisy to overrule its axes."""
 
 _GIRDLES = ["left_hip", "left_shoulder", "right_hip", "right_shoulder"]
-_LEGS = [f"{side}_{joint}" for joint in ("hip", "knee", "ankle") for side in ("left", "right")]
 
 
 @register
@@ -112,13 +112,8 @@ def _leftward(walk: GaitData) -> Tensor:
 def _front(walk: GaitData) -> tuple[Tensor, float]:
     """Give a vector for each frame that, on average, points ahead, and how far to doubt it.
 
-    Knees bend forwards only, whichever way their owner travels. Without legs, any vector that
-    mirrors with the body makes the choice a consistent one.
+    Without legs, any vector that mirrors with the body makes the choice a consistent one.
     """
-    hips, knees, ankles = locate(walk, _LEGS).chunk(3, 1)
-    leg = normalize(ankles - hips, dim=-1, eps=1e-30)
-    thigh = knees - hips
-    bend = (thigh - (thigh * leg).sum(-1, True) * leg).nansum(1)
-    if bend.any():
+    if (bend := knee_bend(walk)).any():
         return bend, _KNEE_DOUBT
     return (walk.pose * walk.pose.norm(dim=-1, keepdim=True)).sum(1), 0.0

@@ -10,10 +10,12 @@ from torch_geometric.transforms import BaseTransform
 
 from tgait.cycles import detect_cycles, window_cycle_length
 from tgait.data import GaitData, locate
+from tgait.data.anatomy import both_sides
+from tgait.data.mapping import has_any
 from tgait.registry import register
 
 USUAL_STRIDE_SECONDS = 1.1
-_FEET = [f"{side}_{joint}" for side in ("left", "right") for joint in ("ankle", "heel", "toe")]
+_FEET = both_sides("ankle", "heel", "toe")
 
 
 @register
@@ -24,12 +26,15 @@ class SegmentCycles(BaseTransform):
     Sets ``cycle`` and ``phase``; ``walking``, a mask of the frames in a walking bout; and
     ``strides``, the number of whole strides seen. Where no step is found, or the skeleton has no
     feet, cycles are taken to last the usual 1.1 seconds: a short clip is one partial cycle.
+    Without feet there is no telling how many strides were taken, so ``strides`` is not set.
     """
 
     def forward(self, walk: GaitData) -> GaitData:
         times = np.arange(walk.num_frames) / walk.require("fps")
-        walking, progress, walk.strides = np.zeros(len(times), bool), None, 0
-        if locate(walk, _FEET).isfinite().any():
+        walking, progress = np.zeros(len(times), bool), None
+        seen = locate(walk, _FEET).isfinite().any()
+        walk.strides = 0 if has_any(walk.skeleton, _FEET) else None
+        if seen:
             cycles = detect_cycles(walk)
             progress, walk.strides = cycles.progress(times), cycles.strides
             for start, end in cycles.bouts:
@@ -67,7 +72,7 @@ class TrimStanding(BaseTransform):
 
     def forward(self, walk: GaitData) -> GaitData:
         walking = walk.require("walking")
-        return walk.take(walking) if walk.strides and walking.any() else walk
+        return walk.take(walking) if walk.get("strides") and walking.any() else walk
 
 
 def set_progress(walk: GaitData, progress: Tensor) -> None:

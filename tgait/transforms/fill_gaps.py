@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch_geometric.transforms import BaseTransform
 
+from tgait.cycles.signals import hermite
 from tgait.data import GaitData
 from tgait.registry import register
-from tgait.transforms.signals import hermite
 
 _MOMENTUM_SECONDS = 0.35
 """How long a joint is taken to keep its course; over longer gaps a cubic would fly off."""

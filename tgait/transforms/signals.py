@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from tgait.cycles.signals import hermite
+
 
 def moving_average(values: Tensor, frames: float) -> Tensor:
     """Average over a centred window of this many frames, which is cut short at the ends."""
@@ -18,13 +20,6 @@ def moving_average(values: Tensor, frames: float) -> Tensor:
 
     total = sum_until(stop) - sum_until(start)
     return (total / along_frames(stop - start, values)).to(values.dtype)
-
-
-def hermite(start: Tensor, end: Tensor, leaving: Tensor, arriving: Tensor, share: Tensor) -> Tensor:
-    """Give the point ``share`` of the way along the cubic with these ends and end tangents."""
-    chord = end - start
-    bend = (1 - share) * (leaving - chord) - share * (arriving - chord)
-    return start + share * chord + share * (1 - share) * bend
 
 
 def interpolate(values: Tensor, frames: Tensor) -> Tensor:

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 BLANK = 10_000
 """A frame whose pixels sum to no more than this, about 40 white ones, shows nobody."""
+ALL_BLANK = "every silhouette is blank; the person must be 255 and the rest 0"
 
 LIMB_GREY = 128
 """The value of a drawn bone: as far from the body as from the background."""
@@ -27,12 +28,12 @@ _PIXELS_AT_ONCE = 2**21
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class AlignSilhouettes(BaseTransform):
     """Crop each frame to the person's height, scale it and centre it, as is usual for CASIA-B.
 
     Scaling is bicubic, and the centre is the column that halves the silhouette's area.
-    ``image_pose`` follows its frame. Blank frames are dropped from the whole walk, and logged.
+    ``image_pose`` follows its frame. Blank frames are dropped from the whole walk.
 
     Args:
         height: Of the result, in pixels.
@@ -46,10 +47,10 @@ class AlignSilhouettes(BaseTransform):
         columns = _column_sums(walk.require("silhouette"))
         seen = columns.sum(1) > BLANK
         if not seen.any():
-            raise walk.error("every silhouette is blank; the person must be 255 and the rest 0")
+            raise walk.error(ALL_BLANK)
         if blank := int((~seen).sum()):
-            where = walk.source or "a walk"
-            logger.info("%s: left out %d of %d frames as blank", where, blank, len(seen))
+            # Most passes of a camera have some, so a dataset would give a line for each walk.
+            logger.debug("%s: left out %d of %d frames as blank", walk.source, blank, len(seen))
             walk, columns = walk.take(seen), columns[seen]
 
         frames = walk.silhouette
@@ -82,7 +83,7 @@ class AlignSilhouettes(BaseTransform):
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class DrawSkeleton(BaseTransform):
     """Draw the bones of ``image_pose`` on the silhouettes, so that hidden limbs show.
 
@@ -118,7 +119,7 @@ class DrawSkeleton(BaseTransform):
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class FaceOneWay(BaseTransform):
     """Mirror the silhouettes of a walk that crosses the image leftwards, so that all go right.
 

@@ -13,7 +13,7 @@ from tgait.transforms.silhouette import mirror_images
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class RandomFlipSilhouettes(BaseTransform):
     """Mirror the silhouettes and ``image_pose`` with probability ``p``; ``pose`` stays."""
 
@@ -24,7 +24,7 @@ class RandomFlipSilhouettes(BaseTransform):
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class RandomAffineSilhouettes(BaseTransform):
     """Turn, stretch and move the silhouettes and ``image_pose``, about the image's centre.
 
@@ -62,7 +62,7 @@ class RandomAffineSilhouettes(BaseTransform):
 
 
 @register
-@dataclass(repr=True)
+@dataclass
 class RandomEraseSilhouettes(BaseTransform):
     """Blank one rectangle throughout a walk, as an obstacle would.
 

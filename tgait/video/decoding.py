@@ -44,9 +44,9 @@ class Video:
         if not self.path.is_file():
             raise ValueError(f"{path}: there is no such file")
         options = {"format_whitelist": _CONTAINERS}
-        opened = partial(
-            av.open, f"file:{self.path}", container_options=options, metadata_errors="ignore"
-        )
+        opened = partial(av.open, f"file:{self.path}", container_options=options)
+        if int(av.__version__.partition(".")[0]) < 19:  # Later ones take tags in any encoding.
+            opened = partial(opened, metadata_errors="ignore")
         try:
             with opened() as file:
                 self.fps, self.frames = _rate_and_count(file)

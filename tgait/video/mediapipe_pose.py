@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tgait.data import Skeleton
-from tgait.io.tracking import body_size
+from tgait.io.recording import body_size
 from tgait.video.decoding import INSTALL
 from tgait.video.estimator import Detection
 

@@ -7,7 +7,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from tgait.data import GaitData
-from tgait.io.tracking import body_size, follow
+from tgait.io.following import follow
+from tgait.io.recording import body_size
 from tgait.video.decoding import Video
 from tgait.video.estimator import Detection, PoseEstimator
 

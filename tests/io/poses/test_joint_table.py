@@ -205,3 +205,9 @@ def test_a_bad_clock_is_refused(walk, save, clock, values, cause):
     rows = flat(walk("egait16", len(values)), values)
     with pytest.raises(ValueError, match=cause):
         tgait.read(save("walk.csv", text_of([clock, *headings()], *rows)), fps=30)
+
+
+def test_other_columns_settle_that_a_times_comma_is_decimal(walk, save):
+    rows = np.c_[13.671 + np.arange(20) / 25, walk("ntu25", 20).reshape(20, -1)]
+    lines = ("\t".join([f"{time:.3f}", *(f"{n:.5f}" for n in rest)]) for time, *rest in rows)
+    assert tgait.read(save("walk.txt", "\n".join(lines).replace(".", ","))).fps == 25

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tgait.data import SKELETONS
-from tgait.io.tracking import follow, select_person
+from tgait.io.following import follow
+from tgait.io.tracking import select_person
 
 COCO = SKELETONS["coco17"]
 
