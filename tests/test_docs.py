@@ -2,7 +2,6 @@
 
 import ast
 import dataclasses
-import glob
 import inspect
 import json
 import re
@@ -193,8 +192,7 @@ def run_command(line, done):
 
         launch = parse_args(words[1:])
         words = [launch.training_script, *launch.training_script_args]
-    # A shell would expand the wildcards.
-    words = [found for word in words[1:] for found in glob.glob(word) or [word]]  # noqa: PTH207
+    words = words[1:]  # Wildcards are left to tgait, as on Windows.
     args, rest = cli._parser().parse_known_args(words)
     assert "overrides" in args or not rest, line
     if "config" in args:
@@ -256,6 +254,15 @@ def test_commands_named_in_passing_exist(page, capsys):
         options = re.findall(r"--[\w.-]+", capsys.readouterr().out)
         for option in re.findall(r"--[\w.-]+", rest):
             assert option in options or option[2:].split(".")[0] in vars(Recipe()), (command, rest)
+
+
+def test_the_readme_picture_is_drawn_from_the_demo(workplace, monkeypatch):
+    folder, done = workplace
+    monkeypatch.chdir(folder)
+    run_command("tgait demo", done)
+    monkeypatch.setattr(sys, "argv", ["overview.py", "runs/demo", "overview.png"])
+    runpy.run_path(str(ROOT / "docs" / "overview.py"))
+    assert plt.imread("overview.png").shape == plt.imread(ROOT / "docs" / "overview.png").shape
 
 
 def test_the_table_of_settings_is_whole_and_true():
