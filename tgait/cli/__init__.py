@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -29,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.overrides = unknown
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    warnings.filterwarnings("ignore", "`torch.jit.script` is")  # PyG calls it on import.
     try:
         with _notes_on_stderr():
             for path in args.code:

@@ -153,7 +153,7 @@ class Skeleton:
     @cached_property
     def parents(self) -> tuple[int, ...]:
         """Each joint's neighbour on the way to the centre; a joint without one is its own."""
-        before = dict(nx.bfs_predecessors(self._graph, self.centre))
+        before = {child: parent for parent, child in nx.bfs_edges(self._graph, self.centre)}
         return tuple(self.index(before.get(joint, joint)) for joint in self.joints)
 
     @cached_property

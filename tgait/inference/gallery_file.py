@@ -108,7 +108,7 @@ class GalleryFile:
         if not self.path.is_file():
             raise ValueError(f"{self.path}: there is no such gallery")
         try:
-            database = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
+            database = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
             with closing(database), database:
                 for setting in _SETTINGS:
                     database.execute(f"PRAGMA {setting}")
