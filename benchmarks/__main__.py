@@ -64,6 +64,12 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="time each job once, and skip the larger inputs"
     )
+    parser.add_argument(
+        "--peers",
+        type=Path,
+        metavar="FOLDER",
+        help="also run and time the models in its checkouts: st-gcn, STEP and OpenGait",
+    )
     args = parser.parse_args()
     if unknown := [name for name in args.sections if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]!r}; there are {', '.join(SECTIONS)}")
@@ -73,7 +79,7 @@ def main() -> None:
     print(f"\n{METHOD}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ["TGAIT_CACHE"] = str(Path(folder, "cache"))
-        bench = Bench(Path(folder), args.quick)
+        bench = Bench(Path(folder), args.quick, args.peers)
         for name in args.sections or SECTIONS:
             start, section = time.perf_counter(), import_module(f"benchmarks.{name}")
             print(f"\n## {name.capitalize()}\n\n{section.__doc__.strip()}", flush=True)

@@ -1,13 +1,13 @@
 """Each command from its start to its end, run once; MB is the process's peak resident memory.
 
-A folder holds 40 recordings, and at 10x 400. Training takes one short epoch, from an empty cache.
-The last table is the least of two runs in turn.
+A command starts with an empty cache, and takes a folder of 40 recordings; at 10x, of 400. `show`
+draws one recording as a strip. `fit` takes one short epoch, and `evaluate` one for each of two
+folds. `extract` is under Video. The last table is the least of two runs in turn.
 """
 
 import shutil
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import formats, inputs
@@ -17,60 +17,58 @@ from tgait.datasets.cache import cache_folder
 BRIEFLY = [f"--{name}={value}" for name, value in inputs.BRIEFLY.items()]
 
 
-def tgait(*arguments: object) -> Cost:
-    """Run one command."""
-    return process_cost([sys.executable, "-m", "tgait", *arguments])
+def tgait(*words: object) -> Cost:
+    """Run one command, from an empty cache."""
+    shutil.rmtree(cache_folder(), ignore_errors=True)
+    return process_cost([sys.executable, "-m", "tgait", *words])
 
 
-def rows(bench: Bench, emotion: Path, file: Path) -> Iterator[list[object]]:
-    """Measure the commands, in an order in which each finds what it needs."""
-    root, identity = bench.folder, inputs.saved_model(bench.folder, "identity")
-    folders = [inputs.recordings(root, scale, "style") for scale in bench.scales]
-    gallery = root / "people.db"
-
-    def fit(folder: Path) -> list[object]:
-        shutil.rmtree(cache_folder(), ignore_errors=True)
-        return ["--config=emotion", "--data.root", folder, *BRIEFLY, "--out", f"{folder}-run"]
-
-    on_folders = {
-        "check": lambda folder: [folder],
-        "fit": fit,
-        "predict": lambda folder: [emotion, folder],
+def arguments(root: Path, scale: int) -> dict[str, list[object]]:
+    """Give each command's arguments, in an order in which each finds what it needs."""
+    emotion, identity = (inputs.saved_model(root, recipe) for recipe in inputs.RECIPES)
+    folder, file = inputs.recordings(root, scale), formats.trc(root / f"walk-{scale}", scale)
+    training = ["--config=emotion", "--data.root", folder, *BRIEFLY]
+    gallery = f"{folder}.db"
+    return {
+        "check": [folder],
+        "fit": [*training, "--out", f"{folder}-run"],
+        "test": [emotion, "--data.root", folder],
+        "evaluate": [*training, "--seeds=1", "--folds=2", "--out", f"{folder}-evaluation"],
+        "predict": [emotion, folder],
+        "cycles": [folder],
+        "show": [file, "--strip", "--out", f"{file}.png"],
+        "enroll": [identity, gallery, "ada", folder],
+        "identify": [identity, gallery, folder, "--threshold=inf"],
+        "gallery": [gallery],
     }
-    for name, arguments in on_folders.items():
-        yield [f"`{name}`, a folder", *growth(*(tgait(name, *arguments(one)) for one in folders))]
 
-    evaluation = ["--config=emotion", "--data.root", folders[0], *BRIEFLY, "--seeds=1", "--folds=2"]
-    others = [
-        ("test", "a folder", [emotion, "--data.root", inputs.recordings(root, 2, "style")]),
-        ("evaluate", "a folder, two folds", [*evaluation, "--out", root / "evaluation"]),
-        ("cycles", "one file", [file]),
-        ("show", "one file as a strip", [file, "--strip", "--out", root / "strip.png"]),
-        ("enroll", "one file", [identity, gallery, "ada", file]),
-        ("identify", "one file", [identity, gallery, file, "--threshold=inf"]),
-        ("gallery", "one person", [gallery]),
-    ]
-    if find_spec("onnxscript") and find_spec("onnxruntime"):
-        others.append(("export", "identity", [identity, "--out", root / "exported.onnx"]))
-    for name, what, given in others:
-        yield [f"`{name}`, {what}", *growth(tgait(name, *given))]
+
+def rows(bench: Bench) -> Iterator[list[object]]:
+    """Measure the commands."""
+    root = bench.folder
+    scales = [arguments(root, scale) for scale in bench.scales]
+    for name in scales[0]:
+        yield [f"`{name}`", *growth(*(tgait(name, *given[name]) for given in scales))]
+    if inputs.HAS_ONNX:
+        cost = tgait("export", inputs.saved_model(root, "identity"), "--out", root / "graph.onnx")
+        yield ["`export`", *growth(cost)]
 
 
 def run(bench: Bench) -> None:
     """Print the tables."""
+    table(["command", *GROWTH], rows(bench))
+
     emotion, file = (
         inputs.saved_model(bench.folder, "emotion"),
         formats.trc(bench.folder / "one", 1),
     )
-    table(["command", *GROWTH], rows(bench, emotion, file))
-
     starts = {
         "`import torch, torch_geometric`": ["-c", "import torch, torch_geometric"],
         "`tgait --help`": ["-m", "tgait", "--help"],
         "`tgait predict`, one file": ["-m", "tgait", "predict", emotion, file],
     }
     rounds = [
-        [process_cost([sys.executable, *arguments]) for arguments in starts.values()]
+        [process_cost([sys.executable, *words]) for words in starts.values()]
         for _ in range(1 if bench.quick else 2)
     ]
     least = [min(costs) for costs in zip(*rounds, strict=True)]

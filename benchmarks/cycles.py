@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import inputs
-from benchmarks.measure import Bench, Job, table
+from benchmarks.measure import BESIDE, Bench, Job, beside, table
 from tgait.cycles import detect_cycles, window_cycle_length
 from tgait.data import GaitData, locate
 
@@ -52,8 +52,9 @@ def degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def beside_gaitkit(bench: Bench, groups: Mapping[str, list[GaitData]]) -> None:
-    """Print the mean time for a walk of each group."""
+    """Print the cost of each group of walks."""
     if not find_spec("gaitkit"):
+        print("\nSkipped: gaitkit is not installed.")
         return
     from gaitkit import detect
 
@@ -64,12 +65,12 @@ def beside_gaitkit(bench: Bench, groups: Mapping[str, list[GaitData]]) -> None:
             return lambda: [detect(frames, method=method, fps=fps) for frames, fps in converted]
 
         for method in ("bike", "zeni"):
+            detect(converted[0][0], method=method, fps=walks[0].fps)  # Imports what it needs.
             jobs = [with_gaitkit(method), lambda: list(map(detect_cycles, walks))]
-            theirs, ours = (ms / len(walks) for ms in bench.fastest(jobs, rounds=3))
-            yield [name, f"gaitkit {method}", theirs, ours, theirs / ours]
+            yield [name, f"gaitkit {method}", *beside(*bench.costs(jobs, rounds=3))]
 
     table(
-        ["walks", "peer", "peer ms", "tgait ms", "speed-up"],
+        ["walks", "peer", *BESIDE],
         (row for group in groups.items() for row in rows(*group)),
     )
 

@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
     transform = Compose([build(spec, BaseTransform) for spec in load_recipe("emotion").transforms])
 
     def opening(scale: int, **options: object) -> Job:
-        return partial(WalkFolder, inputs.recordings(bench.folder, scale, "style"), **options)
+        return partial(WalkFolder, inputs.recordings(bench.folder, scale), **options)
 
     bench.scaling(
         "job",

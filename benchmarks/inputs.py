@@ -1,6 +1,7 @@
 """The synthetic walks, folders and trained models that several sections use."""
 
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import tgait
@@ -21,6 +22,7 @@ BRIEFLY = {
     "validation.folds": 0,
     "validation.share": 0.3,
 }
+HAS_ONNX = all(map(find_spec, ["onnxscript", "onnxruntime"]))
 
 
 @cache
@@ -30,11 +32,11 @@ def walk(scale: int = 1, skeleton: str = "egait16", filmed: bool = False) -> Gai
 
 
 @cache
-def recordings(root: Path, scale: int = 1, label: str = "style") -> Path:
+def recordings(root: Path, scale: int, label: str = "style", seed: int = 0) -> Path:
     """Write a folder of recordings with a labels.csv, of ``scale`` times as many people."""
-    folder = root / f"{label}-{scale}"
+    folder = root / f"{label}-{scale}-{seed}"
     folder.mkdir()
-    walks = SyntheticWalks(PEOPLE * scale, WALKS_EACH, SECONDS, FPS, label)
+    walks = SyntheticWalks(PEOPLE * scale, WALKS_EACH, SECONDS, FPS, label, seed=seed)
     labels = walks.table[["label", "subject"]].assign(file=[f"{n}.npz" for n in range(len(walks))])
     for name, one in zip(labels["file"], walks, strict=True):
         tgait.write(GaitData(one.pose, one.skeleton, one.fps), folder / name)
@@ -47,6 +49,6 @@ def saved_model(root: Path, recipe: str) -> Path:
     """Fit a recipe for a step or two: its speed does not depend on what it has learnt."""
     from tgait.training import fit
 
-    data = {"data.root": recordings(root, 1, RECIPES[recipe])}
+    data = {"data.root": recordings(root, 1, RECIPES[recipe], seed=1)}
     fit(load_recipe(recipe, BRIEFLY | data), root / recipe)
     return root / recipe / "model"

@@ -6,7 +6,6 @@ and its own memory is not counted. The first export also imports the exporter.
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 import torch
@@ -42,7 +41,7 @@ def run(bench: Bench) -> None:
     for recipe in inputs.RECIPES:
         recognizer = tgait.load(inputs.saved_model(bench.folder, recipe), "cpu")
         cases[f"{recipe}, PyTorch"] = partial(with_pytorch, recognizer)
-        if find_spec("onnxscript") and find_spec("onnxruntime"):
+        if inputs.HAS_ONNX:
             path = bench.folder / f"{recipe}.onnx"
             ms = milliseconds(partial(export_onnx, recognizer, path))
             exports.append([recipe, ms, path.stat().st_size / 1e6])

@@ -42,28 +42,26 @@ class Bench:
     Attributes:
         folder: For inputs and outputs; deleted afterwards.
         quick: Whether to time each job once, and on the usual input alone.
+        peers: The folder with checkouts of the peers' repositories, if there is one.
     """
 
     folder: Path
     quick: bool = False
+    peers: Path | None = None
 
     @property
     def scales(self) -> tuple[int, ...]:
         """The inputs' sizes, as multiples of the usual one."""
         return (1,) if self.quick else (1, 10)
 
-    def fastest(self, jobs: Sequence[Job], rounds: int = 1) -> list[float]:
-        """Give each job's least time in ms, over at least this many rounds of all of them."""
+    def costs(self, jobs: Sequence[Job], rounds: int = 1) -> list[Cost]:
+        """Measure jobs in turn, at least this often. Measuring memory first warms each up."""
+        memory = [peak_megabytes(job) for job in jobs]
         until = time.perf_counter() + _SECONDS_EACH * len(jobs)
         times = [[milliseconds(job) for job in jobs]]
         while not self.quick and (len(times) < rounds or time.perf_counter() < until):
             times.append([milliseconds(job) for job in jobs])
-        return [min(column) for column in zip(*times, strict=True)]
-
-    def costs(self, jobs: Sequence[Job], rounds: int = 1) -> list[Cost]:
-        """Measure jobs side by side. The call that measures memory also warms each up."""
-        memory = [peak_megabytes(job) for job in jobs]
-        return list(map(Cost, self.fastest(jobs, rounds), memory))
+        return list(map(Cost, map(min, zip(*times, strict=True)), memory))
 
     def scaling(self, heading: str, cases: Mapping[str, Callable[[int], Job]]) -> None:
         """Print a row for each case: a function from the input's scale to the job."""
@@ -71,7 +69,7 @@ class Bench:
         def row(name: str) -> list[object]:
             jobs = [cases[name](scale) for scale in self.scales]
             jobs[0]()  # What is imported on first use is no part of the job's memory.
-            return [name, *growth(*self.costs(jobs))]
+            return [name, *growth(*self.costs(jobs, rounds=2))]
 
         table([heading, *GROWTH], map(row, cases))
 
@@ -83,6 +81,15 @@ GROWTH = ["ms", "MB", "10x: ms", "10x: MB", "growth"]
 def growth(usual: Cost, large: Cost | None = None) -> list[float | None]:
     """Give the cells that set a larger input's cost beside the usual one's."""
     return [*usual, *((*large, large.ms / usual.ms) if large else (None,) * 3)]
+
+
+BESIDE = ["peer ms", "peer MB", "tgait ms", "tgait MB", "speed-up"]
+"""The headings for :func:`beside`."""
+
+
+def beside(theirs: Cost, ours: Cost) -> list[float]:
+    """Give the cells that set a peer's cost beside tgait's."""
+    return [*theirs, *ours, theirs.ms / ours.ms]
 
 
 def milliseconds(job: Job) -> float:

@@ -1,7 +1,7 @@
 """Reading a recording of 150 frames; at 10x, of 1,500.
 
-BVH is then read to world positions beside its peers, on a rig of 31 joints. A known rig is one that
-the process has met, as in a folder of takes. Only tgait also checks the axes and the units.
+BVH is then read to world positions beside its peers, on a rig of 31 joints. Only tgait also checks
+the axes and the units. That takes longer for a new rig than for the next take on the same one.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ import numpy as np
 import tgait
 from benchmarks import formats
 from benchmarks.inputs import FPS
-from benchmarks.measure import Bench, Job, table
+from benchmarks.measure import BESIDE, Bench, Job, beside, table
 from tgait.data import anatomy, mapping
 from tgait.io import bvh
 
@@ -61,8 +61,8 @@ def peer_rows(bench: Bench, scale: int) -> Iterator[list[object]]:
         reach, expected = (np.linalg.norm(pose, axis=-1) for pose in (ours, read(path)))
         np.testing.assert_allclose(reach / reach.max(), expected / expected.max(), atol=1e-4)
         jobs = [partial(reader, path) for reader in (with_tgait_afresh, with_tgait, read)]
-        new, known, theirs = bench.fastest(jobs, rounds=2)
-        yield [len(ours), name, theirs, new, theirs / new, known, theirs / known]
+        new, known, theirs = bench.costs(jobs, rounds=2)
+        yield [len(ours), name, *beside(theirs, known), new.ms, theirs.ms / new.ms]
 
 
 def run(bench: Bench) -> None:
@@ -73,6 +73,6 @@ def run(bench: Bench) -> None:
 
     bench.scaling("format", {item[0]: partial(reading, *item) for item in formats.WRITERS.items()})
     table(
-        ["frames", "peer", "peer ms", "new rig ms", "speed-up", "known rig ms", "speed-up"],
+        ["frames", "peer", *BESIDE, "new rig: ms", "new rig: speed-up"],
         (row for scale in bench.scales for row in peer_rows(bench, scale)),
     )

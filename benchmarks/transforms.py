@@ -13,7 +13,6 @@ from tgait.registry import build
 
 SETTINGS = {
     "KeepInputs": {"inputs": ["pose"]},
-    "LoopFrames": {"frames": 3000},
     "RandomAffine": {"turn": 10, "tilt": 3, "stretch": 0.1},
     "RandomAffineSilhouettes": {"p": 1},
     "RandomCrop": {"frames": 24},
@@ -44,7 +43,8 @@ def applying(name: str, scale: int) -> Job:
     if name == "FillGaps":
         walk = walk.clone()
         walk.pose[torch.rand(walk.pose.shape[:2]) < 0.05] = torch.nan
-    return partial(build({"name": name} | SETTINGS.get(name, {}), BaseTransform), walk)
+    settings = {"frames": 2 * walk.num_frames} if name == "LoopFrames" else SETTINGS.get(name, {})
+    return partial(build({"name": name} | settings, BaseTransform), walk)
 
 
 def run(bench: Bench) -> None:

@@ -1,22 +1,26 @@
-"""From a video of a drawn walker to walks: 640 x 480, 2.5 seconds; at 10x, 25. Run once each.
+"""From a video of a drawn walker to walks: 640 x 480, 2.5 seconds; at 10x, 25.
 
-It needs the video extra. Memory is left out, since the decoder and MediaPipe keep their own.
+The first table is all but pose estimation, and does not count the decoder's own memory. The command
+adds MediaPipe, and is measured as those under Commands are.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from benchmarks.commands import tgait
 from benchmarks.inputs import FPS
-from benchmarks.measure import Bench, milliseconds, table
+from benchmarks.measure import GROWTH, Bench, growth, table
+from tgait.data import SKELETONS
 from tgait.datasets import SyntheticWalks
-from tgait.video import MediaPipePose, Video, extract
+from tgait.video import Detection, Video, extract
 
 WIDTH, HEIGHT, SECONDS = 640, 480, 2.5
+SKELETON = SKELETONS["body25"]
 SKIN, SHIRT, TROUSERS, DARK = "#d9a07c", "#b03030", "#28406e", "#20160f"
 STROKES = [
     ("{}_hip {}_knee {}_ankle", TROUSERS, 0.07),
@@ -44,43 +48,63 @@ def drawn(joints: dict[str, tuple[float, float]]) -> np.ndarray:
     return np.asarray(image)
 
 
+@cache
+def joints(scale: int) -> np.ndarray:
+    """Give ``(frames, joints, 2)``, the pixels of a walker whom the camera follows."""
+    walk = SyntheticWalks(1, 1, SECONDS * scale, FPS, "person", True, SKELETON, views=[60])[0]
+    pixels = walk.image_pose.numpy()
+    return 4 * (pixels - pixels.mean(1, keepdims=True) * (1, 0)) + (WIDTH / 2, 0)
+
+
+@cache
 def clip(folder: Path, scale: int) -> Path:
-    """Write a video that follows the walker."""
+    """Write a video of that walker."""
     import av
 
-    walk = SyntheticWalks(1, 1, SECONDS * scale, FPS, "person", True, "body25", views=[60])[0]
-    pixels = walk.image_pose - walk.image_pose.mean(1, keepdim=True) * walk.pose.new_tensor([1, 0])
-    pixels = 4 * pixels.numpy() + (WIDTH / 2, 0)
     with av.open(path := folder / f"clip-{scale}.mp4", "w") as file:
         stream = file.add_stream("mpeg4", rate=FPS, width=WIDTH, height=HEIGHT)
-        for points in pixels.tolist():
-            image = drawn(dict(zip(walk.skeleton.joints, map(tuple, points), strict=True)))
+        for points in joints(scale).tolist():
+            image = drawn(dict(zip(SKELETON.joints, map(tuple, points), strict=True)))
             file.mux(stream.encode(av.VideoFrame.from_ndarray(image)))
         file.mux(stream.encode())
     return path
 
 
-def rows(bench: Bench, scale: int) -> Iterator[list[object]]:
-    """Time the stages; `extract` raises an error if it finds no walk."""
-    path, frames = clip(bench.folder, scale), round(SECONDS * scale * FPS)
+class KnownPoses:
+    """An estimator that knows where the joints were drawn, and masks all but the pale backdrop."""
 
-    def decode() -> None:
-        with Video(path) as video:
-            deque(video, maxlen=0)
+    skeleton = SKELETON
 
-    jobs = {"decoding": decode, "extract": lambda: list(extract(path))}
-    if scale == 1:
-        jobs["extract, one person at most"] = lambda: list(extract(path, MediaPipePose(1)))
-    for name, job in jobs.items():
-        ms = milliseconds(job)
-        yield [name, frames, ms, ms / frames]
+    def __init__(self, scale: int) -> None:
+        self.joints = iter(joints(scale))
+
+    def __call__(self, image: np.ndarray) -> list[Detection]:
+        return [Detection(next(self.joints), np.ones(len(SKELETON)), mask=image[..., 1] < 200)]
 
 
 def run(bench: Bench) -> None:
-    """Print the table."""
-    if not find_spec("mediapipe"):
-        print("\nSkipped: MediaPipe is not installed.")
+    """Print the tables; `extract` raises an error if it finds no walk."""
+    if not find_spec("av"):
+        print("\nSkipped: PyAV is not installed.")
         return
-    MediaPipePose()  # Imports MediaPipe.
-    headings = ["job", "frames", "ms", "ms a frame"]
-    table(headings, (row for scale in bench.scales for row in rows(bench, scale)))
+
+    def decode(scale: int) -> None:
+        with Video(clip(bench.folder, scale)) as video:
+            deque(video, maxlen=0)
+
+    def track(scale: int) -> None:
+        list(extract(clip(bench.folder, scale), KnownPoses(scale)))
+
+    clips = [clip(bench.folder, scale) for scale in bench.scales]
+    bench.scaling(
+        "job",
+        {
+            "decoding": lambda scale: partial(decode, scale),
+            "decoding, tracking, silhouettes and bouts": lambda scale: partial(track, scale),
+        },
+    )
+    if not find_spec("mediapipe"):
+        print("\nSkipped `tgait extract`: MediaPipe is not installed.")
+        return
+    costs = (tgait("extract", path, "--out", path.with_suffix("")) for path in clips)
+    table(["command", *GROWTH], [["`extract`", *growth(*costs)]])

@@ -1,3 +1,4 @@
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -45,3 +46,14 @@ def test_peak_memory_counts_tensors_and_arrays_but_not_what_was_freed(benchmark_
             torch.empty(4_000_000, dtype=torch.uint8), np.empty(2_000_000, np.uint8)
 
     assert benchmark_module("measure").peak_megabytes(job) == pytest.approx(6, abs=0.2)
+
+
+def test_two_peers_may_name_their_packages_alike(benchmark_module, tmp_path):
+    path = list(sys.path)
+    for peer in ("first", "second"):
+        (tmp_path / peer / "net").mkdir(parents=True)
+        (tmp_path / peer / "net" / "model.py").write_text(f"import absent\nOWNER = {peer!r}")
+        with benchmark_module("peers").importing_from(tmp_path / peer, {"absent": sys}):
+            assert peer == import_module("net.model").OWNER
+    assert not {"net", "absent"} & sys.modules.keys()
+    assert sys.path == path
