@@ -25,6 +25,7 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_title = f"tgait {release}"
 html_show_copyright = False
+html_static_path = html_css_files = ["manual.css"]
 # Small enough for a line of 100 characters to fit.
 html_theme_options = {"light_css_variables": {"code-font-size": "0.72rem"}}
 toc_object_entries_show_parents = "hide"
@@ -45,6 +46,7 @@ sphinx_gallery_conf = {
     "within_subsection_order": "FileNameSortKey",
     "image_scrapers": ("matplotlib", "generate.saved_pictures"),
     "reset_argv": "generate.example_arguments",
+    "default_thumb_file": str(Path(__file__).with_name("overview.png")),
     "abort_on_example_error": True,
     "capture_repr": (),
     "download_all_examples": False,

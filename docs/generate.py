@@ -28,6 +28,7 @@ _RUNS = tempfile.TemporaryDirectory(prefix="tgait-examples-")
 def setup(app: Sphinx) -> dict[str, bool]:
     """Have the pages written before Sphinx looks for its sources."""
     app.connect("builder-inited", _write_pages)
+    app.connect("autodoc-process-docstring", _drop_field_numbers)
     return {"parallel_read_safe": True}
 
 
@@ -46,8 +47,15 @@ def saved_pictures(block: Any, script: dict[str, Any], settings: dict[str, Any])
     return figure_rst(shown, settings["src_dir"])
 
 
+def _drop_field_numbers(app: Sphinx, kind: str, name: str, *rest: Any) -> None:
+    """Remove the docstring that Python gives each field of a named tuple."""
+    lines = rest[-1]
+    if lines and lines[0].startswith("Alias for field number"):
+        lines.clear()
+
+
 def _write_pages(app: Sphinx) -> None:
-    pages = {"commands.md": _commands()}
+    pages = {"commands.md": _commands(), "changelog.md": ["```{include} ../../CHANGELOG.md\n```"]}
     for source in Path(tgait.__file__).parent.glob("*/__init__.py"):
         if hasattr(package := import_module(f"tgait.{source.parent.name}"), "__all__"):
             pages[f"api/{package.__name__}.rst"] = _api(package)
@@ -72,6 +80,8 @@ def _commands() -> Iterator[str]:
     yield "# Commands\n"
     yield "`python -m tgait` is the same as `tgait`. Results go to standard output and notes to"
     yield "standard error. Bad input gets one line there, and an exit status other than 0.\n"
+    yield "Commands that take several recordings also take folders, and expand wildcards."
+    yield "`tgait --import FILE COMMAND` first runs a file that registers your own classes.\n"
     yield "| Command | Purpose |\n|---|---|"
     yield from (f"| [{name}](#tgait-{name}) | {one.__doc__} |" for name, one in modules.items())
     for name, module in modules.items():
