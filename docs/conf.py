@@ -25,7 +25,8 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_title = f"tgait {release}"
 html_show_copyright = False
-html_static_path = html_css_files = ["manual.css"]
+html_static_path = ["manual.css"]
+html_css_files = ["manual.css"]
 # Small enough for a line of 100 characters to fit.
 html_theme_options = {"light_css_variables": {"code-font-size": "0.72rem"}}
 toc_object_entries_show_parents = "hide"
