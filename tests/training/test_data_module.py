@@ -32,21 +32,27 @@ def assert_same(ours, theirs):
             assert ours[key] == value
 
 
+def shift_in_place(walk):
+    walk.pose += torch.rand(())
+    return walk
+
+
 @given(
+    singly=st.sampled_from([[], [shift_in_place]]),
     seed=st.integers(0, 99),
     frames=st.integers(1, 70),
     positions=st.lists(st.integers(0, 5), min_size=1, max_size=8),
 )
-def test_a_pooled_batch_is_what_pyg_makes_of_the_cropped_walks(walks, seed, frames, positions):
-    crop, labels = RandomCrop(frames), np.arange(6) % 4
+def test_a_pooled_batch_is_what_pyg_makes_of_the_walks(walks, singly, seed, frames, positions):
+    before, labels = [RandomCrop(frames), *singly], np.arange(6) % 4
     after = [RandomMirror(), RandomAffine(10, 3, 0.1)]
-    batches = _AugmentedBatches(walks, labels, [crop, *after], workers=0)
+    batches = _AugmentedBatches(walks, labels, before + after, workers=0)
     assert batches.pool
     batches[seed + 1, positions[::-1]]  # An earlier batch leaves nothing behind.
     ours = batches[seed, positions]
 
     torch.manual_seed(seed)
-    theirs = Compose(after)(Batch.from_data_list([crop(walks[i]) for i in positions]))
+    theirs = Compose(after)(Batch.from_data_list([Compose(before)(walks[i]) for i in positions]))
     theirs.y = torch.tensor(labels[positions])
     assert_same(ours, theirs)
     for pair in zip(ours.to_data_list(), theirs.to_data_list(), strict=True):

@@ -110,9 +110,9 @@ class _AugmentedBatches(Dataset):
         while singly and isinstance(augment[singly - 1], BatchTransform):
             singly -= 1
         self.on_walk, self.on_batch = augment[:singly], augment[singly:]
-        only_crops = [type(transform) for transform in self.on_walk] == [RandomCrop]
+        crops_first = singly and type(augment[0]) is RandomCrop
         # Each worker would be sent a copy of the pool, in every epoch.
-        pooled = only_crops and not workers and WalkPool.can_hold(walks)
+        pooled = crops_first and not workers and WalkPool.can_hold(walks)
         self.pool = WalkPool(walks) if pooled else None
 
     def __getitem__(self, draw: tuple[int, list[int]]) -> GaitData:
@@ -126,8 +126,12 @@ class _AugmentedBatches(Dataset):
     def _joined(self, positions: list[int]) -> Batch:
         if self.pool is None:
             return Batch.from_data_list([_apply(self.on_walk, self.walks[i]) for i in positions])
-        [crop], lengths = self.on_walk, self.pool.lengths
-        return self.pool.batch(positions, [crop.draw(lengths[i]) for i in positions])
+        (crop, *others), lengths = self.on_walk, self.pool.lengths
+        crops = (crop.draw(lengths[i]) for i in positions)
+        if not others:
+            return self.pool.batch(positions, list(crops))
+        walks = map(self.pool.walk, positions, crops)
+        return Batch.from_data_list([_apply(others, walk) for walk in walks])
 
 
 def _apply(transforms: Sequence[BaseTransform], walks: GaitData) -> GaitData:
