@@ -36,3 +36,4 @@ def run(args: argparse.Namespace) -> None:
     if rank_zero_only.rank == 0:  # type: ignore[attr-defined]
         print_scores(recognizer.scores, recognizer.recipe["published"])
         print(f"saved {out / 'model'} after {time.perf_counter() - start:.0f} s")
+        print(f"report: {out / 'report.html'}")
