@@ -111,3 +111,13 @@ def test_real_rigs_and_marker_sets_go_together(shared, tmp_path):
     dataset = WalkFolder(tmp_path)
     assert {"left_ankle", "right_knee", "pelvis"} <= set(dataset.skeleton.joints)
     assert all(walk.pose.isfinite().all(2).any(0).all() for walk in dataset)
+
+
+@pytest.mark.parametrize("above", ["floor", "chest"])
+def test_a_root_on_the_floor_is_left_out_and_one_in_the_body_is_kept(folder, above):
+    joints = [above, "Hips", "LeftUpLeg", "RightUpLeg", "Head"]
+    bones = [(above, "Hips"), ("Hips", "LeftUpLeg"), ("Hips", "RightUpLeg")]
+    rig = Skeleton(joints, [*bones, ("Hips" if above == "floor" else above, "Head")], centre=above)
+    walks = [GaitData(torch.randn(9, 5, 3), rig, 30) for _ in range(2)]
+    first = int(above == "floor")
+    assert torch.equal(WalkFolder(folder(walks))[0].pose, walks[0].pose[:, first:])

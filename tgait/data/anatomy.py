@@ -24,6 +24,7 @@ _SUFFIXES = ("study", "joint", "jnt", "bind", "bone", "4x4")
 _SUFFIX = re.compile(f"({'|'.join(_SUFFIXES)})$")
 _TRUNK = re.compile(TRUNK)
 _NAMES_TO_A_PREFIX = 8
+_LIMBS = {"arm": "elbow|wrist|hand|thumb|index|pinky", "leg": "knee|shank|ankle|heel|toe|foot|tars"}
 
 
 def both_sides(*joints: str) -> list[str]:
@@ -58,6 +59,27 @@ VOCABULARY = frozenset([*written_out(SYNONYMS), "spine"])
 def landmarks(skeleton: Skeleton) -> Mapping[str, int]:
     """Give the position in the skeleton of each landmark that it has."""
     return _landmarks(skeleton, skeleton.name.endswith(BONE_ENDS))
+
+
+def limb_joints(skeleton: Skeleton, limb: str) -> list[bool]:
+    """Mark the joints of both ``"arm"`` or ``"leg"`` limbs, from the elbow or knee outwards."""
+    marked = {index for name, index in landmarks(skeleton).items() if re.search(_LIMBS[limb], name)}
+    for joint in sorted(range(len(skeleton)), key=skeleton.hops.__getitem__):
+        if skeleton.parents[joint] in marked:
+            marked.add(joint)
+    return [joint in marked for joint in range(len(skeleton))]
+
+
+def anchors(skeleton: Skeleton) -> list[str]:
+    """Name the joints that a rig's pelvis hangs from, which belong to the room and not the body."""
+    chain = [landmarks(skeleton).get("pelvis", skeleton.index(skeleton.centre))]
+    while (parent := skeleton.parents[chain[-1]]) != chain[-1]:
+        chain.append(parent)
+    # Where anything else hangs from them too, they are the trunk of a rig rooted higher up.
+    others = (parent for joint, parent in enumerate(skeleton.parents) if joint not in chain)
+    return (
+        [skeleton.joints[joint] for joint in chain[1:]] if {*chain[1:]}.isdisjoint(others) else []
+    )
 
 
 def subjects(names: Sequence[str]) -> dict[str, list[int]]:

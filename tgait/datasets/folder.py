@@ -10,6 +10,7 @@ import torch
 from torch_geometric.transforms import BaseTransform
 
 from tgait.data import SKELETONS, GaitData, JointMapping, Skeleton, convert
+from tgait.data.anatomy import anchors
 from tgait.datasets.base import GaitDataset, Transform
 from tgait.datasets.clips import ClipReader, list_clips
 from tgait.datasets.store import WalkStore
@@ -101,6 +102,9 @@ class WalkFolder(GaitDataset):
             if len(rigs) > 1 or _seen(common).all(0).sum() >= _FEWEST_JOINTS:
                 log.info("%s: converting the files' joints to %s", self.root, COMMON_SKELETON)
                 store = common
+        elif self.options["skeleton"] is None and (fixed := anchors(rig)):
+            # Seen from the body, a joint that stays on the floor would tell where the walker is.
+            store = self._converted(store, rig.subset(set(rig.joints) - set(fixed)))
         return self._without_unseen_joints(store)
 
     def _without_unseen_joints(self, store: WalkStore) -> WalkStore:
