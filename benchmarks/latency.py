@@ -27,6 +27,7 @@ def with_onnx(recognizer: Recognizer, path: Path, scale: int) -> Job:
     import onnxruntime
 
     options, walk = onnxruntime.SessionOptions(), inputs.walk(scale)
+    options.enable_mem_pattern = False  # It would plan the memory anew for each shape.
     options.intra_op_num_threads = torch.get_num_threads()
     # Threads that spin between calls would take the cores from the transforms.
     options.add_session_config_entry("session.force_spinning_stop", "1")

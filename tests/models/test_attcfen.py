@@ -22,7 +22,8 @@ VARIANTS = [
     {},
     {"temporal": "conv", "cosine": True, "pool_joints": False},
     {"inputs": ["pose"], "streams": [["position", "bone_length"], "velocity"]},
-    {"inputs": ["pose"], "stream_widths": []},
+    {"inputs": ["pose"], "stream_widths": [], "regions": True},
+    {"regions": True},
     {"inputs": ["silhouette"], "skeleton": None},
 ]
 

@@ -168,7 +168,8 @@ def test_fine_tuning_starts_from_the_saved_network(tmp_path, emotion_run, write_
 
 
 def test_trainer_settings_reach_lightning(recipe):
-    experiment = Experiment(recipe({"trainer.max_steps": 13}))
+    clipped = {"trainer.gradient_clip_val": 1, "trainer.precision": "bf16-mixed"}
+    experiment = Experiment(recipe({"trainer.max_steps": 13} | clipped))
     _, history = experiment.train(np.arange(8), np.arange(8, 16))
     assert len(history) == 2
     with pytest.raises(ValueError, match=r"trainer\.max_epoch: .* no such setting"):
@@ -218,6 +219,12 @@ def test_balance_evens_out_the_classes(balance, expected):
     labels = np.repeat([0, 1], [9, 1])
     drawn = _draw(labels, 100, balance, np.random.default_rng(0))
     assert np.bincount(labels[drawn]).tolist() == pytest.approx(expected, abs=2)
+
+
+def test_the_right_class_must_lead_by_the_margin(recipe):
+    learner = Classifier(torch.nn.Identity(), 2, recipe({"loss.logit_margin": 3}), None)
+    logits, labels = torch.tensor([[4.0, 1.0], [-1.0, 2.0]]), torch.tensor([0, 1])
+    assert float(learner.loss(None, logits, labels)) == pytest.approx(np.log(2))
 
 
 def test_the_temperature_undoes_overconfidence():

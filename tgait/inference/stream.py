@@ -14,7 +14,7 @@ from torch import Tensor
 from tgait.data import GaitData, Skeleton, locate
 from tgait.inference.familiarity import is_unfamiliar
 from tgait.inference.whitening import whiten
-from tgait.io.tracking import MAX_PEOPLE
+from tgait.io.limits import MAX_PEOPLE
 from tgait.video import walking_bouts
 
 if TYPE_CHECKING:

@@ -7,10 +7,7 @@ import numpy as np
 
 from tgait.data import GaitData, Skeleton, locate
 from tgait.io.following import Ids, are_real_ids, follow, joint_weights
-from tgait.io.limits import MAX_PEOPLE
 from tgait.io.recording import body_size
-
-__all__ = ["MAX_PEOPLE", "select_person"]
 
 logger = logging.getLogger(__name__)
 

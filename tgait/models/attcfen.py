@@ -13,6 +13,7 @@ from tgait.nn import (
     FAM,
     JCFEN,
     LCFEN,
+    REGIONS,
     STFAM,
     CycleLayout,
     CycleTransformer,
@@ -21,6 +22,7 @@ from tgait.nn import (
     MaskedBatchNorm,
     PartClassifier,
     PartLinear,
+    RegionEmbedding,
     TemporalConv,
     mean_over_frames,
 )
@@ -31,8 +33,8 @@ from tgait.registry import register
 class AttCFEN(GaitModel):
     """The attention-based constraint feature extraction network, at the paper's size by default.
 
-    The embedding is ``(walks, parts, embedding)``: the silhouette's strips, then one part for the
-    joints. In training each part has unit length. In eval mode the lengths are set so that the
+    The embedding is ``(walks, parts, embedding)``: the silhouette's strips, then the joints' part
+    or parts. In training each part has unit length. In eval mode the lengths are set so that the
     joints make up ``joint_share`` of the mean of the parts' distances.
 
     Args:
@@ -60,6 +62,8 @@ class AttCFEN(GaitModel):
         embedding: Features of a part.
         joint_share: The joint branch's share of the logits and of the distance between walks.
         cosine: Classify by angle, not by a linear layer.
+        regions: Give the joints the four parts of a :class:`tgait.nn.RegionEmbedding`, in place of
+            one; ``pool_joints`` then has no effect.
     """
 
     lengths: Tensor
@@ -89,6 +93,7 @@ class AttCFEN(GaitModel):
         embedding: int = 128,
         joint_share: float = 0.5,
         cosine: bool = False,
+        regions: bool = False,
     ) -> None:
         super().__init__()
         if not inputs or not {"pose", "silhouette"}.issuperset(inputs):
@@ -100,6 +105,7 @@ class AttCFEN(GaitModel):
         self.inputs, self.dims, self.temporal = tuple(inputs), dims, temporal
         self.lcfen: LCFEN | None = None
         self.jcfen: JCFEN | None = None
+        self.regions: RegionEmbedding | None = None
         shares: list[float] = []
 
         if "silhouette" in inputs:
@@ -123,10 +129,14 @@ class AttCFEN(GaitModel):
             self.jcfen = JCFEN(
                 len(graph), channels, block, stream_widths, joined_widths, jcam, reduction
             )
-            self.pool_joints = pool_joints
-            features = joined_widths[-1] * (1 if pool_joints else len(graph))
-            self.project_joints = nn.Linear(features, embedding, bias=False)
-            shares.append(joint_share)
+            if regions:
+                self.regions = RegionEmbedding(graph, joined_widths[-1], embedding)
+                shares += [joint_share / len(REGIONS)] * len(REGIONS)
+            else:
+                self.pool_joints = pool_joints
+                features = joined_widths[-1] * (1 if pool_joints else len(graph))
+                self.project_joints = nn.Linear(features, embedding, bias=False)
+                shares.append(joint_share)
 
         fuses = fam and self.lcfen and self.jcfen
         self.fam = FAM(image_widths[-1], joined_widths[-1], reduction) if fuses else None
@@ -172,7 +182,9 @@ class AttCFEN(GaitModel):
             limbs, joints = self.fam(limbs, joints, mask)
 
         parts = [] if limbs is None else [self.project_limbs(limbs)]
-        if joints is not None:
+        if self.regions is not None:
+            parts.append(self.regions(joints, mask))
+        elif joints is not None:
             joints = mean_over_frames(joints, mask)
             pooled = joints.mean(1) if self.pool_joints else joints.flatten(1)
             parts.append(self.project_joints(pooled)[:, None])

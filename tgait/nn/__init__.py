@@ -24,6 +24,7 @@ from tgait.nn.part_encoder import PartEncoder
 from tgait.nn.part_linear import PartLinear
 from tgait.nn.pointwise import Pointwise
 from tgait.nn.position_encoding import CyclePositionEncoding, Encoding
+from tgait.nn.region_embedding import REGIONS, RegionEmbedding
 from tgait.nn.shortcut import Shortcut
 from tgait.nn.softmax_gate import SoftmaxGate
 from tgait.nn.stfam import STFAM
@@ -39,6 +40,7 @@ __all__ = [
     "JCFEN",
     "LCAM",
     "LCFEN",
+    "REGIONS",
     "STFAM",
     "BottleneckBlock",
     "ConvStage",
@@ -59,6 +61,7 @@ __all__ = [
     "PartLinear",
     "PartitionedGraphConv",
     "Pointwise",
+    "RegionEmbedding",
     "STGCNBlock",
     "STGCNStack",
     "Shortcut",

@@ -23,6 +23,7 @@ _RANGES = {
     "optimizer.weight_decay": (0, inf),
     "optimizer.warmup": (0, 1),
     "loss.smoothing": (0, 1),
+    "loss.logit_margin": (0, inf),
     "validation.share": (0, 0.4),
 }
 
@@ -74,11 +75,14 @@ class Loss:
         smoothing: Label smoothing of the cross-entropy.
         triplet: The weight of the triplet loss.
         margin: The triplet loss's margin.
+        logit_margin: How far the right class's logit must lead the others: the cross-entropy sees
+            it this much lower. With a cosine classifier, 16 stands for a cosine of 1.
     """
 
     smoothing: float = 0.0
     triplet: float = 1.0
     margin: float = 0.2
+    logit_margin: float = 0.0
 
 
 @dataclass

@@ -65,7 +65,11 @@ class Classifier(LightningModule):
 
     def loss(self, embedding: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
         """Give what is minimised."""
-        return cross_entropy(logits.float(), labels, label_smoothing=self.recipe.loss.smoothing)
+        settings, logits = self.recipe.loss, logits.float()
+        if settings.logit_margin:
+            right = torch.zeros_like(logits).scatter_(1, labels[:, None], 1)
+            logits = logits - settings.logit_margin * right
+        return cross_entropy(logits, labels, label_smoothing=settings.smoothing)
 
     def training_step(self, batch: GaitData, index: int) -> Tensor:
         embedding = self.model.embed(batch)
@@ -107,7 +111,9 @@ class Classifier(LightningModule):
 
     def configure_optimizers(self) -> Any:
         steps = int(self.trainer.estimated_stepping_batches)
-        optimizer, schedule = build_optimizer(self.model, self.recipe.optimizer, steps)
+        # In mixed precision, Lightning refuses to clip the gradients of a fused optimizer.
+        fused = not self.trainer.gradient_clip_val
+        optimizer, schedule = build_optimizer(self.model, self.recipe.optimizer, steps, fused)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

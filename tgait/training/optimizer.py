@@ -17,7 +17,7 @@ _ALGORITHMS: dict[str, Callable[..., optim.Optimizer]] = {
 
 
 def build_optimizer(
-    model: nn.Module, settings: Optimizer, steps: int
+    model: nn.Module, settings: Optimizer, steps: int, fused: bool
 ) -> tuple[optim.Optimizer, LambdaLR]:
     """Give the optimizer and its schedule, which is to be stepped ``steps`` times."""
     warmup = math.ceil(settings.warmup * steps)
@@ -30,6 +30,6 @@ def build_optimizer(
         return (1 + math.cos(math.pi * (step - warmup) / max(steps - warmup, 1))) / 2
 
     optimizer = _ALGORITHMS[settings.name](
-        model.parameters(), lr=settings.lr, weight_decay=settings.weight_decay, fused=True
+        model.parameters(), lr=settings.lr, weight_decay=settings.weight_decay, fused=fused
     )
     return optimizer, LambdaLR(optimizer, share_of_rate)
