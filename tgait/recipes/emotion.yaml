@@ -3,7 +3,7 @@ data:
   name: WalkFolder
 model:
   name: GaitCycFormer
-  streams: [position, velocity, direction]
+  streams: [position, log_speed, log_acceleration]
   backbone: [64]
   blocks: [32]
   heads: 2

@@ -2,3 +2,4 @@
 base: identity
 model:
   name: GaitGraph
+loss: {logit_margin: 0}  # That margin is for a cosine classifier.

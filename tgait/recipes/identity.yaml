@@ -6,8 +6,6 @@ data:
 model:
   name: AttCFEN
   streams: [[position, bone, bone_length, velocity]]
-  stream_widths: [64]
-  joined_widths: [64]
   temporal: conv
   kernel_size: 5
   pool_joints: false  # The mean over joints would hide which bone is the long one.
@@ -24,6 +22,8 @@ whitening: 0.3
 trainer: {max_epochs: 20}
 when:
   pose:
+    model: {stream_widths: [], joined_widths: [128], regions: true}
+    loss: {logit_margin: 5.6}
     transforms:
       - &fill {name: FillGaps}
       - &cycles {name: SegmentCycles}
@@ -32,7 +32,7 @@ when:
       - &velocity {name: AddStreams, streams: [velocity]}
       - &trim {name: TrimStanding}
     augment:
-      - {name: RandomCrop, frames: 16}
+      - {name: RandomCrop, frames: 24}
       - &mirror {name: RandomMirror}
       - &turn {name: RandomAffine, turn: 10, tilt: 3}
     views: [{name: RandomMirror, p: 1}]
@@ -48,6 +48,7 @@ when:
       - &erase {name: RandomEraseSilhouettes}
     batches: {size: 16, walks_each: 2, per_epoch: 60}
   pose+silhouette:
-    model: {stream_widths: [32], joined_widths: [32]}
+    model: {stream_widths: [32], joined_widths: [32], regions: false}
+    loss: {logit_margin: 0}
     transforms: [*fill, *cycles, *canonical, *resample, *velocity, *trim, *face, *align]
     augment: [*crop, *warp, *erase, *mirror, *turn]
