@@ -96,11 +96,22 @@ def test_a_walk_survives_the_restricted_unpickler():
     assert torch.equal(back.pose, one.pose)
 
 
-@pytest.mark.parametrize("name", ["displacement", "velocity", "sway", "direction", "bone_length"])
+@pytest.mark.parametrize(
+    "name", ["displacement", "velocity", "log_acceleration", "sway", "direction", "bone_length"]
+)
 def test_a_stream_is_the_same_alone_and_in_a_batch(name):
     walks = [walk(5, 10.0), walk(1), walk(2, 60.0)]
     together = stream(Batch.from_data_list(walks), name)
     torch.testing.assert_close(together, torch.cat([stream(one, name) for one in walks]))
+
+
+@pytest.mark.parametrize("fps", [12, 50])
+def test_a_falling_body_has_the_same_log_streams_at_any_frame_rate(fps):
+    seconds = torch.arange(9.0)[:, None, None] / fps
+    fall = GaitData((-4.9 * seconds**2).expand(-1, 16, 3), "egait16", fps)
+    speed, acceleration = (stream(fall, name).exp() for name in ("log_speed", "log_acceleration"))
+    torch.testing.assert_close(speed[1:-1, :1, :1], 0.05 + 9.8 * seconds[1:-1])
+    torch.testing.assert_close(acceleration[1:-2], torch.full((6, 16, 3), 10.4), atol=1e-3, rtol=0)
 
 
 def test_streams_equal_their_definitions():

@@ -2,7 +2,14 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from tgait.nn import JointBatchNorm, MaskedBatchNorm, masked_mean
+from tgait.data import Skeleton
+from tgait.nn import (
+    JointBatchNorm,
+    MaskedBatchNorm,
+    PartitionedGraphConv,
+    TemporalConv,
+    masked_mean,
+)
 
 MASK = torch.arange(6) < torch.tensor([[6], [1], [4]])
 
@@ -36,3 +43,13 @@ def test_the_mean_leaves_out_the_padding():
     x = torch.randn(3, 2, 6, 5)
     means = [walk[:, real].mean((0, 1)) for walk, real in zip(x, MASK, strict=True)]
     assert_close(masked_mean(x, MASK), torch.stack(means))
+
+
+@pytest.mark.parametrize("kind", ["temporal", "fused", "messages"])
+def test_folded_into_a_layer_it_gives_what_it_does_after_it(kind):
+    graph = PartitionedGraphConv(3, 5, Skeleton.of("egait16"), fused=kind == "fused")
+    layer, norm = TemporalConv(3, 5) if kind == "temporal" else graph, MaskedBatchNorm(5).eval()
+    for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+        values.data.uniform_(0.5, 2)
+    x = torch.randn(3, 16, 6, 3)
+    assert_close(norm.after(layer, x, mask=None), norm(layer(x)))

@@ -72,6 +72,7 @@ def test_the_two_levels_equal_the_equations(intra, inter):
 @pytest.mark.parametrize("path", ["whole", "chunks", "exported"])
 @given(walks=walks_of_cycles, scale=st.sampled_from([1, 100]))
 @example(walks=[[4, 4], [4, 4]], scale=1)
+@example(walks=[[2, 2], [3], [1, 3], [4], [2, 2]], scale=1)
 @example(walks=[[300, 2, 2, 2, 2], [3]], scale=1)
 def test_every_path_equals_the_equations(path, walks, scale):
     """At a scale of 100 the scores would overflow if they were not shifted."""

@@ -1,10 +1,23 @@
 """Batch normalisation whose statistics leave out the padding."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tgait.nn.eager import shared_by_layers
+
+
+class Affine(NamedTuple):
+    """A scale and a shift of each channel, which a linear layer can take into its weights."""
+
+    scale: Tensor
+    shift: Tensor
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.addcmul(self.shift, x, self.scale)
 
 
 class MaskedBatchNorm(nn.BatchNorm1d):
@@ -16,6 +29,9 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         output: as ``x``
     """
 
+    running_mean: Tensor
+    running_var: Tensor
+
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         rows = x.reshape(-1, x.shape[-1])
         if mask is None or not self.training:
@@ -23,6 +39,15 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         real = _real_rows(mask, x.shape[1])
         normalised = self._normalise(rows.index_select(0, real))
         return torch.zeros_like(rows).index_copy_(0, real, normalised).view_as(x)
+
+    def after(
+        self, layer: Callable[..., Tensor], *inputs: Tensor | None, mask: Tensor | None
+    ) -> Tensor:
+        """Normalise ``layer(*inputs)``; in eval mode as its ``then``, which saves a pass."""
+        if self.training:
+            return self(layer(*inputs), mask)
+        scale = self.weight * (self.running_var + self.eps).rsqrt()
+        return layer(*inputs, then=Affine(scale, self.bias - self.running_mean * scale))
 
     def _normalise(self, rows: Tensor) -> Tensor:
         if self.training and len(rows) == 1:

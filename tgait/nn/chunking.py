@@ -31,9 +31,12 @@ def in_chunks(layer: Callable[[Tensor, Tensor], Tensor], x: Tensor, groups: Tens
         groups: ``(groups, size)``, as in :class:`CycleLayout`.
     """
     walks, joints, frames, channels = x.shape
-    plan = _plan(groups, walks, joints, frames, channels)
-    if plan is None:
-        return layer(x, groups)
+    most = max(CHUNK // (joints * channels), 1)
+    if whole := _groups_of_whole_walks(groups, walks, frames, channels, most):
+        if len(whole) == 1:
+            return layer(x, groups)
+        return torch.cat([layer(*chunk) for chunk in zip(x.chunk(len(whole)), whole, strict=True)])
+    plan = _plan(groups, walks, joints, frames, most)
     *pieces, padding = _Permute.apply(x, plan.order, plan.inverse, plan.filler[:0]).split(plan.rows)
     results = [
         layer(piece.view(1, joints, -1, channels), chunk).reshape(-1, channels)
@@ -52,13 +55,24 @@ class _Plan(NamedTuple):
 
 
 @shared_by_layers
-def _plan(groups: Tensor, walks: int, joints: int, frames: int, channels: int) -> _Plan | None:
-    """Cut the groups into chunks; ``None`` if the batch is quicker to run as it lies."""
-    sizes, most = (groups >= 0).sum(1).tolist(), max(CHUNK // (joints * channels), 1)
-    # Attention then fills each group up to the largest, which is cheap beside the projections.
-    cheap = groups.numel() * groups.shape[1] <= 4 * channels * sum(sizes)
-    if cheap and walks * frames <= min(most, 1.25 * sum(sizes)):
-        return None
+def _groups_of_whole_walks(
+    groups: Tensor, walks: int, frames: int, channels: int, most: int
+) -> list[Tensor]:
+    """Cut a batch between its walks, which moves no feature; nothing if it is too ragged."""
+    real = int((groups >= 0).sum())
+    # Attention fills each group up to the largest, which is cheap beside the projections.
+    cheap = groups.numel() * groups.shape[1] <= 4 * channels * real
+    if not cheap or frames > most or walks * frames > 1.25 * real:
+        return []
+    count = math.ceil(walks / (most // frames))
+    span = math.ceil(walks / count) * frames
+    return [(groups[groups[:, 0] // span == n] - n * span).clamp(min=-1) for n in range(count)]
+
+
+@shared_by_layers
+def _plan(groups: Tensor, walks: int, joints: int, frames: int, most: int) -> _Plan:
+    """Cut the groups into chunks of about ``most`` frames."""
+    sizes = (groups >= 0).sum(1).tolist()
     renumbered, members = [], []
     for chunk in groups.split(_groups_per_chunk(sizes, most)):
         real = (chunk >= 0)[:, (chunk >= 0).any(0)]

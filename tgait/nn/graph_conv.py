@@ -1,5 +1,7 @@
 """ST-GCN's spatial graph convolution."""
 
+from functools import partial
+
 import torch
 from einops import rearrange
 from torch import Tensor, nn
@@ -8,6 +10,7 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import add_self_loops, scatter
 
 from tgait.data import EdgeType, Skeleton
+from tgait.nn.batch_norm import Affine
 from tgait.nn.eager import add, is_eager_cpu_fp32, recomputed
 from tgait.nn.pointwise import Pointwise
 
@@ -33,6 +36,7 @@ class PartitionedGraphConv(MessagePassing):
 
     Shapes:
         x: ``(walks, joints, frames, in_channels)``
+        then: a map of the output's channels, to apply in the same pass
         output: ``(walks, joints, frames, out_channels)``
     """
 
@@ -67,30 +71,34 @@ class PartitionedGraphConv(MessagePassing):
         self.project.reset_parameters()
         nn.init.ones_(self.importance)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, then: Affine | None = None) -> Tensor:
         source, target = self.edge_index
         weight = self.edge_weight * self.importance[self.partition, target, source]
         if self.fused and not self.explain:
             empty = torch.zeros_like(self.importance)
             adjacency = empty.index_put((self.partition, target, source), weight)
-            return recomputed(self._dense, x, adjacency)
+            return recomputed(partial(self._dense, then=then), x, adjacency)
         projected = self.project(x).unflatten(-1, (PARTITIONS, -1))
-        return self.propagate(self.edge_index, x=projected, weight=weight)
+        y = self.propagate(self.edge_index, x=projected, weight=weight)
+        return y if then is None else then(y)
 
     def message(self, x_j: Tensor, weight: Tensor) -> Tensor:
         own = x_j.take_along_dim(self.partition.view(1, -1, 1, 1, 1), 3)[:, :, :, 0]
         return weight.view(-1, 1, 1) * own
 
-    def _dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
+    def _dense(self, x: Tensor, adjacency: Tensor, then: Affine | None) -> Tensor:
         """Aggregate first; one convolution then projects the partitions and sums them."""
         walks, joints, frames, channels = x.shape
         bias = adjacency.sum(2).T @ self.project.bias.view(PARTITIONS, -1)
+        kernel = self.project.weight.view(PARTITIONS, -1, channels, 1).permute(1, 2, 0, 3)
+        if then is not None:
+            kernel, bias = kernel * then.scale.view(-1, 1, 1, 1), then(bias)
         # An image has a row for each partition. Its gradient is quickest to take with an image
         # for each joint in single precision, and with one for each walk in half.
         images = joints if is_eager_cpu_fp32(x) else 1
         rows = rearrange(adjacency, "k (image i) j -> (image k i) j", image=images)
         gathered = rows.expand(walks, -1, -1) @ x.flatten(2)
         image = gathered.view(walks * images, PARTITIONS, -1, channels).permute(0, 3, 1, 2)
-        kernel = self.project.weight.view(PARTITIONS, -1, channels, 1).permute(1, 2, 0, 3)
         y = F.conv2d(image, kernel).permute(0, 2, 3, 1).reshape(walks, joints, frames, -1)
-        return add(y, bias[:, None])
+        # Expanded first, its gradient is summed over walks and then frames, which is quicker.
+        return add(y, bias.to(y.dtype)[:, None].expand(y.shape[1:]))

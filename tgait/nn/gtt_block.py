@@ -40,5 +40,5 @@ class GTTBlock(nn.Module):
         self.shortcut = Shortcut(in_channels, out_channels)
 
     def forward(self, x: Tensor, layout: CycleLayout, mask: Tensor | None = None) -> Tensor:
-        y = relu(self.spatial_norm(self.spatial(x), mask))
+        y = relu(self.spatial_norm.after(self.spatial, x, mask=mask))
         return add(self.temporal(y, layout), self.shortcut(x, mask))

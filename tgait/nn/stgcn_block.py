@@ -50,9 +50,9 @@ class STGCNBlock(nn.Module):
         self.shortcut = Shortcut(in_channels, out_channels, stride) if residual else None
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
-        y = self.temporal(relu(self.spatial_norm(self.spatial(x), mask)), mask)
-        mask = None if mask is None else mask[:, :: self.stride]
-        y = self.dropout(self.temporal_norm(y, mask))
+        y = relu(self.spatial_norm.after(self.spatial, x, mask=mask))
+        kept = None if mask is None else mask[:, :: self.stride]
+        y = self.dropout(self.temporal_norm.after(self.temporal, y, mask, mask=kept))
         if self.shortcut is not None:
-            y = add(y, self.shortcut(x, mask))
-        return relu(y), mask
+            y = add(y, self.shortcut(x, kept))
+        return relu(y), kept

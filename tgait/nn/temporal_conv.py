@@ -3,7 +3,11 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tgait.nn.batch_norm import Affine
 from tgait.nn.masking import zero_padding
+
+_SHORT_REACH = 8
+"""A longer kernel's gradient takes half the time with frames as rows, which repays the copies."""
 
 
 class TemporalConv(nn.Conv2d):
@@ -12,6 +16,7 @@ class TemporalConv(nn.Conv2d):
     Shapes:
         x: ``(walks, joints, frames, in_channels)``
         mask: ``(walks, frames)``, true on real frames, or ``None``
+        then: a map of the output's channels, to apply in the same pass
         output: ``(walks, joints, ceil(frames / stride), out_channels)``, whose mask is
         ``mask[:, ::stride]``
     """
@@ -24,9 +29,15 @@ class TemporalConv(nn.Conv2d):
         padding = (0, kernel_size // 2)
         super().__init__(in_channels, out_channels, (1, kernel_size), (1, stride), padding)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        # As they lie, the features are a channels-last image: joints high and frames wide.
-        image = zero_padding(x, mask).permute(0, 3, 1, 2)
+    def forward(self, x: Tensor, mask: Tensor | None = None, then: Affine | None = None) -> Tensor:
+        x, weight, bias = zero_padding(x, mask), self.weight, self.bias
+        if then is not None and bias is not None:
+            weight, bias = weight * then.scale.view(-1, 1, 1, 1), then(bias)
         # oneDNN's bf16 kernel gets the weights' gradient wrong when it strides over a lone frame.
-        stride = 1 if x.shape[2] == 1 else self.stride
-        return F.conv2d(image, self.weight, self.bias, stride, self.padding).permute(0, 2, 3, 1)
+        stride, reach = 1 if x.shape[2] == 1 else self.stride[1], self.kernel_size[1] // 2
+        if reach > _SHORT_REACH:
+            image = x.transpose(1, 2).contiguous().permute(0, 3, 1, 2)
+            return F.conv2d(image, weight.mT, bias, (stride, 1), (reach, 0)).permute(0, 3, 2, 1)
+        # As they lie, the features are a channels-last image: joints high and frames wide.
+        image = x.permute(0, 3, 1, 2)
+        return F.conv2d(image, weight, bias, (1, stride), (0, reach)).permute(0, 2, 3, 1)
