@@ -79,6 +79,7 @@ def test_the_manuals_snippets_build_the_tables_and_run_the_graph(exported, walks
         (ROOT / "docs" / "deployment.md")
         .read_text("utf-8")
         .replace("runs/emotion/model", "emotion")
+        .replace("walk.bvh", "walk.npz")
     )
     names = {}
     for snippet in re.findall(r"```python\n(.*?)```", page.partition("\n## Sharing")[0], re.DOTALL):
