@@ -32,7 +32,8 @@ BLOCK = re.compile(r"^ *```(\S*)[^\n]*\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 # What needs a download, a GPU or MediaPipe is only parsed.
 OUT_OF_REACH = re.compile(
-    r"bandai|egait(?!16)|ewalk|kgbd|kth|casiab-paper(?!.*synthetic)|owner/name|torchrun|\.mp4", re.I
+    r"bandai|egait(?!16)|ewalk|kgbd|kth|psymo|casiab-paper(?!.*synthetic)|owner/name|torchrun|\.mp4",
+    re.I,
 )
 SLOW_COMMANDS = ("demo", "evaluate", "export", "fit")
 TINY_ATTCFEN = {"stream_widths": [], "joined_widths": [8], "heads": 2, "image_widths": [2, 4, 4]}
