@@ -76,10 +76,10 @@ def anchors(skeleton: Skeleton) -> list[str]:
     while (parent := skeleton.parents[chain[-1]]) != chain[-1]:
         chain.append(parent)
     # Where anything else hangs from them too, they are the trunk of a rig rooted higher up.
-    others = (parent for joint, parent in enumerate(skeleton.parents) if joint not in chain)
-    return (
-        [skeleton.joints[joint] for joint in chain[1:]] if {*chain[1:]}.isdisjoint(others) else []
-    )
+    others = {parent for joint, parent in enumerate(skeleton.parents) if joint not in chain}
+    if others.intersection(chain[1:]):
+        return []
+    return [skeleton.joints[joint] for joint in chain[1:]]
 
 
 def subjects(names: Sequence[str]) -> dict[str, list[int]]:

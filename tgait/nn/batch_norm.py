@@ -19,6 +19,10 @@ class Affine(NamedTuple):
     def __call__(self, x: Tensor) -> Tensor:
         return torch.addcmul(self.shift, x, self.scale)
 
+    def fold(self, kernel: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the kernel and bias of a 2D convolution that is followed by this map."""
+        return kernel * self.scale.view(-1, 1, 1, 1), self(bias)
+
 
 class MaskedBatchNorm(nn.BatchNorm1d):
     """Normalise each channel over walks, joints and real frames.

@@ -92,7 +92,7 @@ class PartitionedGraphConv(MessagePassing):
         bias = adjacency.sum(2).T @ self.project.bias.view(PARTITIONS, -1)
         kernel = self.project.weight.view(PARTITIONS, -1, channels, 1).permute(1, 2, 0, 3)
         if then is not None:
-            kernel, bias = kernel * then.scale.view(-1, 1, 1, 1), then(bias)
+            kernel, bias = then.fold(kernel, bias)
         # An image has a row for each partition. Its gradient is quickest to take with an image
         # for each joint in single precision, and with one for each walk in half.
         images = joints if is_eager_cpu_fp32(x) else 1

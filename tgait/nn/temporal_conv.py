@@ -21,6 +21,8 @@ class TemporalConv(nn.Conv2d):
         ``mask[:, ::stride]``
     """
 
+    bias: nn.Parameter
+
     def __init__(
         self, in_channels: int, out_channels: int, kernel_size: int = 9, stride: int = 1
     ) -> None:
@@ -30,9 +32,10 @@ class TemporalConv(nn.Conv2d):
         super().__init__(in_channels, out_channels, (1, kernel_size), (1, stride), padding)
 
     def forward(self, x: Tensor, mask: Tensor | None = None, then: Affine | None = None) -> Tensor:
-        x, weight, bias = zero_padding(x, mask), self.weight, self.bias
-        if then is not None and bias is not None:
-            weight, bias = weight * then.scale.view(-1, 1, 1, 1), then(bias)
+        x = zero_padding(x, mask)
+        weight, bias = (
+            (self.weight, self.bias) if then is None else then.fold(self.weight, self.bias)
+        )
         # oneDNN's bf16 kernel gets the weights' gradient wrong when it strides over a lone frame.
         stride, reach = 1 if x.shape[2] == 1 else self.stride[1], self.kernel_size[1] // 2
         if reach > _SHORT_REACH:

@@ -10,7 +10,7 @@ import torch
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 from torch_geometric.data import Batch
-from torch_geometric.transforms import BaseTransform
+from torch_geometric.transforms import BaseTransform, Compose
 
 from tgait.data import GaitData
 from tgait.datasets import GaitDataset
@@ -109,7 +109,8 @@ class _AugmentedBatches(Dataset):
         singly = len(augment)
         while singly and isinstance(augment[singly - 1], BatchTransform):
             singly -= 1
-        self.on_walk, self.on_batch = augment[:singly], augment[singly:]
+        # Calling a Compose would copy the walk, which each of its transforms does anyway.
+        self.on_walk, self.on_batch = Compose(augment[:singly]), Compose(augment[singly:])
         crops_first = singly and type(augment[0]) is RandomCrop
         # Each worker would be sent a copy of the pool, in every epoch.
         pooled = crops_first and not workers and WalkPool.can_hold(walks)
@@ -119,26 +120,19 @@ class _AugmentedBatches(Dataset):
         seed, positions = draw
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            batch = _apply(self.on_batch, self._joined(positions))
+            batch = self.on_batch.forward(self._joined(positions))
         batch.y = torch.from_numpy(self.labels[positions])
         return batch
 
     def _joined(self, positions: list[int]) -> Batch:
         if self.pool is None:
-            return Batch.from_data_list([_apply(self.on_walk, self.walks[i]) for i in positions])
-        (crop, *others), lengths = self.on_walk, self.pool.lengths
+            return Batch.from_data_list([self.on_walk.forward(self.walks[i]) for i in positions])
+        (crop, *others), lengths = self.on_walk.transforms, self.pool.lengths
         crops = (crop.draw(lengths[i]) for i in positions)
         if not others:
             return self.pool.batch(positions, list(crops))
         walks = map(self.pool.walk, positions, crops)
-        return Batch.from_data_list([_apply(others, walk) for walk in walks])
-
-
-def _apply(transforms: Sequence[BaseTransform], walks: GaitData) -> GaitData:
-    """Do as ``Compose`` does, without its copy."""
-    for transform in transforms:
-        walks = transform(walks)
-    return walks
+        return Batch.from_data_list(list(map(Compose(others).forward, walks)))
 
 
 def _draw(
