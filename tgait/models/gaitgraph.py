@@ -72,8 +72,8 @@ class GaitGraph(GaitModel):
 
     def encode(self, x: Tensor, mask: Tensor | None) -> Tensor:
         """Turn ``(walks, joints, frames, 3)`` into ``(walks, 1, embedding)``."""
-        x = self.spatial_norm(self.spatial(self.norm(x, mask)), mask).relu()
-        x = self.temporal_norm(self.temporal(x, mask), mask).relu()
+        x = self.spatial_norm.after(self.spatial, self.norm(x, mask), mask=mask, then_relu=True)
+        x = self.temporal_norm.after(self.temporal, x, mask, mask=mask, then_relu=True)
         for block in self.blocks:
             x, mask = block(x, mask)
         return F.normalize(self.project(masked_mean(x, mask)), dim=1)[:, None]

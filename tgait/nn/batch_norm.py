@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tgait.nn.eager import shared_by_layers
+from tgait.nn.eager import relu, shared_by_layers, suits_kernels
 
 
 class Affine(NamedTuple):
@@ -20,8 +20,8 @@ class Affine(NamedTuple):
         return torch.addcmul(self.shift, x, self.scale)
 
     def fold(self, kernel: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the kernel and bias of a 2D convolution that is followed by this map."""
-        return kernel * self.scale.view(-1, 1, 1, 1), self(bias)
+        """Give the weight and bias of a linear layer or convolution followed by this map."""
+        return kernel * self.scale.view(-1, *[1] * (kernel.ndim - 1)), self(bias)
 
 
 class MaskedBatchNorm(nn.BatchNorm1d):
@@ -35,23 +35,54 @@ class MaskedBatchNorm(nn.BatchNorm1d):
 
     running_mean: Tensor
     running_var: Tensor
+    num_batches_tracked: Tensor
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor | None = None, then_relu: bool = False) -> Tensor:
+        if self.training and self._suits_kernels(x):
+            from tgait.nn.kernels.batch_norm import BatchNorm
+
+            real = (
+                x.new_ones(x.shape[:3], dtype=torch.bool)
+                if mask is None
+                else mask[:, None].expand(x.shape[:3])
+            )
+            self.num_batches_tracked += 1
+            return BatchNorm.apply(
+                x, self.weight, self.bias, real.bool().flatten().contiguous(), self, then_relu
+            )
         rows = x.reshape(-1, x.shape[-1])
         if mask is None or not self.training:
-            return self._normalise(rows).view_as(x)
-        real = _real_rows(mask, x.shape[1])
-        normalised = self._normalise(rows.index_select(0, real))
-        return torch.zeros_like(rows).index_copy_(0, real, normalised).view_as(x)
+            y = self._normalise(rows).view_as(x)
+        else:
+            real = _real_rows(mask, x.shape[1])
+            normalised = self._normalise(rows.index_select(0, real))
+            y = torch.zeros_like(rows).index_copy_(0, real, normalised).view_as(x)
+        return relu(y) if then_relu else y
 
     def after(
-        self, layer: Callable[..., Tensor], *inputs: Tensor | None, mask: Tensor | None
+        self,
+        layer: Callable[..., Tensor],
+        *inputs: Tensor | None,
+        mask: Tensor | None,
+        then_relu: bool = False,
     ) -> Tensor:
         """Normalise ``layer(*inputs)``; in eval mode as its ``then``, which saves a pass."""
         if self.training:
-            return self(layer(*inputs), mask)
+            return self(layer(*inputs), mask, then_relu)
         scale = self.weight * (self.running_var + self.eps).rsqrt()
-        return layer(*inputs, then=Affine(scale, self.bias - self.running_mean * scale))
+        y = layer(*inputs, then=Affine(scale, self.bias - self.running_mean * scale))
+        return relu(y) if then_relu else y
+
+    def _suits_kernels(self, x: Tensor) -> bool:
+        usual = self.affine and self.track_running_stats and self.momentum is not None
+        # With several joints there is more than one row, and so a variance.
+        return (
+            usual
+            and suits_kernels(x)
+            and self.weight.dtype == torch.float32
+            and x.shape[1] > 1
+            and x.shape[3] == self.num_features
+        )
 
     def _normalise(self, rows: Tensor) -> Tensor:
         if self.training and len(rows) == 1:
@@ -67,8 +98,8 @@ class JointBatchNorm(MaskedBatchNorm):
     def __init__(self, joints: int, channels: int) -> None:
         super().__init__(joints * channels)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        poses = super().forward(x.transpose(1, 2).flatten(2)[:, None], mask)
+    def forward(self, x: Tensor, mask: Tensor | None = None, then_relu: bool = False) -> Tensor:
+        poses = super().forward(x.transpose(1, 2).flatten(2)[:, None], mask, then_relu)
         return poses[:, 0].unflatten(2, (x.shape[1], -1)).transpose(1, 2).contiguous()
 
 

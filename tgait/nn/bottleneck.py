@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from tgait.data import Skeleton
 from tgait.nn.batch_norm import MaskedBatchNorm
+from tgait.nn.eager import add
 from tgait.nn.hop_graph_conv import HopGraphConv
 from tgait.nn.pointwise import Pointwise
 from tgait.nn.shortcut import Shortcut
@@ -63,8 +64,8 @@ class _Bottleneck(nn.Module):
         nn.init.zeros_(self.up_norm.weight)
 
     def narrow(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        return self.down_norm(self.down(x), mask).relu()
+        return self.down_norm.after(self.down, x, mask=mask, then_relu=True)
 
     def widen(self, y: Tensor, x: Tensor, mask: Tensor | None) -> Tensor:
-        y = self.up_norm(self.up(self.core_norm(y, mask).relu()), mask)
-        return (y + self.shortcut(x, mask)).relu()
+        y = self.up_norm.after(self.up, self.core_norm(y, mask, then_relu=True), mask=mask)
+        return add(y, self.shortcut(x, mask), then_relu=True)

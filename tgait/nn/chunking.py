@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from tgait.nn.eager import shared_by_layers
 from tgait.nn.regrouping import rounded_up, rows_of_frames, take_rows, ungrouped_frames
 
-CHUNK = 2**20
+CHUNK = 2**21
 """Feature values in a chunk. Beyond it, a layer's tensors outgrow the processor's cache and come
 fresh from the operating system, at a page fault for each 4 kB."""
 

@@ -44,7 +44,7 @@ class CycleTransformer(nn.Module):
 
     def forward(self, x: Tensor, layout: CycleLayout) -> Tensor:
         if self.encoding is not None:
-            x = x + self.encoding(layout.phase)[:, None].to(x.dtype)
+            x = add(x, self.encoding(layout.phase)[:, None], keep=True)
         within = x if self.intra is None else self.intra(x, layout.intra)
         if self.inter is None:
             return within

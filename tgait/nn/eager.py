@@ -11,6 +11,12 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 Result = TypeVar("Result")
 
+LANES = 16
+"""Floats that the kernels of :mod:`tgait.nn.kernels` take at a time."""
+
+KERNEL_WORTH = 2**17
+"""The fewest feature values for which inference loads the kernels."""
+
 
 def is_eager_cpu(x: Tensor) -> bool:
     """Say whether ``x`` is on a CPU and no graph is being captured, for compiling or export.
@@ -21,9 +27,17 @@ def is_eager_cpu(x: Tensor) -> bool:
     return x.is_cpu and not torch.compiler.is_compiling() and not torch.jit.is_tracing()
 
 
-def is_eager_cpu_fp32(x: Tensor) -> bool:
-    """Say whether, besides :func:`is_eager_cpu`, products with ``x`` are in single precision."""
-    return is_eager_cpu(x) and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+def suits_kernels(x: Tensor, *widths: int) -> bool:
+    """Say whether the kernels can take features ``x`` to these widths, and are worth loading."""
+    if not (is_eager_cpu(x) and torch.backends.mkldnn.enabled and x.ndim == 4):
+        return False
+    computed = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
+    return (
+        x.dtype == computed
+        and computed in (torch.float32, torch.bfloat16)
+        and not any(width % LANES for width in (x.shape[-1], *widths))
+        and x.numel() >= (1 if x.requires_grad else KERNEL_WORTH)
+    )
 
 
 def shared_by_layers(derive: Callable[..., Result]) -> Callable[..., Result]:
@@ -57,10 +71,23 @@ def recomputed(function: Callable[..., Result], *inputs: Tensor) -> Result:
 
 def relu(scratch: Tensor) -> Tensor:
     """Give the ReLU of a tensor that nothing else reads."""
-    return scratch.relu() if torch.is_grad_enabled() else scratch.relu_()
+    if torch.is_grad_enabled():
+        return scratch.relu()
+    if suits_kernels(scratch) and scratch.is_contiguous():
+        from tgait.nn.kernels.elementwise import where_positive
+
+        return where_positive(scratch, scratch, scratch)
+    return scratch.relu_()
 
 
-def add(scratch: Tensor, other: Tensor) -> Tensor:
-    """Add to a tensor that nothing else reads, keeping its precision."""
-    other = other.to(scratch.dtype)
-    return scratch + other if torch.is_grad_enabled() else scratch.add_(other)
+def add(scratch: Tensor, other: Tensor, then_relu: bool = False, keep: bool = False) -> Tensor:
+    """Add to a tensor that nothing else reads, unless told to ``keep`` it; in its precision."""
+    other, keep = other.to(scratch.dtype), keep or torch.is_grad_enabled()
+    if suits_kernels(scratch) and scratch.is_contiguous() and other.shape[-1] == scratch.shape[-1]:
+        from tgait.nn.kernels.elementwise import Add, add_into
+
+        if keep:
+            return Add.apply(scratch, other, then_relu)
+        return add_into(scratch, scratch, other, then_relu)
+    total = scratch + other if keep else scratch.add_(other)
+    return relu(total) if then_relu else total

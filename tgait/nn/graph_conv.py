@@ -3,7 +3,6 @@
 from functools import partial
 
 import torch
-from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import MessagePassing
@@ -11,7 +10,7 @@ from torch_geometric.utils import add_self_loops, scatter
 
 from tgait.data import EdgeType, Skeleton
 from tgait.nn.batch_norm import Affine
-from tgait.nn.eager import add, is_eager_cpu_fp32, recomputed
+from tgait.nn.eager import add, recomputed, suits_kernels
 from tgait.nn.pointwise import Pointwise
 
 PARTITIONS = 3
@@ -43,6 +42,8 @@ class PartitionedGraphConv(MessagePassing):
     edge_index: Tensor
     partition: Tensor
     edge_weight: Tensor
+    adjacency: Tensor
+    edges: Tensor
 
     def __init__(
         self,
@@ -63,21 +64,17 @@ class PartitionedGraphConv(MessagePassing):
         degree, hops = scatter(weight, target), torch.tensor(skeleton.hops)
         weight /= (degree[source] * degree[target]).sqrt() if symmetric else degree[target]
         partition = (source != target).long() + (hops[source] < hops[target])
-        self.register_buffer("edge_index", edge_index, persistent=False)
-        self.register_buffer("partition", partition, persistent=False)
-        self.register_buffer("edge_weight", weight, persistent=False)
+        self._connect(edge_index, partition, weight)
 
     def reset_parameters(self) -> None:
         self.project.reset_parameters()
         nn.init.ones_(self.importance)
 
     def forward(self, x: Tensor, then: Affine | None = None) -> Tensor:
+        if self.fused and not self.explain:
+            return self._aggregate_first(x, then)
         source, target = self.edge_index
         weight = self.edge_weight * self.importance[self.partition, target, source]
-        if self.fused and not self.explain:
-            empty = torch.zeros_like(self.importance)
-            adjacency = empty.index_put((self.partition, target, source), weight)
-            return recomputed(partial(self._dense, then=then), x, adjacency)
         projected = self.project(x).unflatten(-1, (PARTITIONS, -1))
         y = self.propagate(self.edge_index, x=projected, weight=weight)
         return y if then is None else then(y)
@@ -86,19 +83,37 @@ class PartitionedGraphConv(MessagePassing):
         own = x_j.take_along_dim(self.partition.view(1, -1, 1, 1, 1), 3)[:, :, :, 0]
         return weight.view(-1, 1, 1) * own
 
-    def _dense(self, x: Tensor, adjacency: Tensor, then: Affine | None) -> Tensor:
-        """Aggregate first; one convolution then projects the partitions and sums them."""
-        walks, joints, frames, channels = x.shape
+    def _connect(self, edge_index: Tensor, partition: Tensor, weight: Tensor) -> None:
+        """Set the graph, as a list of edges and as a matrix for each partition."""
+        adjacency = torch.zeros(self.importance.shape)
+        adjacency[partition, edge_index[1], edge_index[0]] = weight
+        graph = {"edge_index": edge_index, "partition": partition, "edge_weight": weight}
+        for name, tensor in (graph | {"adjacency": adjacency, "edges": adjacency != 0}).items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def _aggregate_first(self, x: Tensor, then: Affine | None) -> Tensor:
+        adjacency = self.adjacency * self.importance
+        weight = self.project.weight.view(PARTITIONS, self.out_channels, -1)
         bias = adjacency.sum(2).T @ self.project.bias.view(PARTITIONS, -1)
-        kernel = self.project.weight.view(PARTITIONS, -1, channels, 1).permute(1, 2, 0, 3)
         if then is not None:
-            kernel, bias = then.fold(kernel, bias)
-        # An image has a row for each partition. Its gradient is quickest to take with an image
-        # for each joint in single precision, and with one for each walk in half.
-        images = joints if is_eager_cpu_fp32(x) else 1
-        rows = rearrange(adjacency, "k (image i) j -> (image k i) j", image=images)
-        gathered = rows.expand(walks, -1, -1) @ x.flatten(2)
-        image = gathered.view(walks * images, PARTITIONS, -1, channels).permute(0, 3, 1, 2)
-        y = F.conv2d(image, kernel).permute(0, 2, 3, 1).reshape(walks, joints, frames, -1)
+            weight, bias = weight * then.scale[:, None], then(bias)
+        if suits_kernels(x, self.out_channels) and x.shape[1] == adjacency.shape[1]:
+            from tgait.nn.kernels.graph_conv import SparseGraphConv
+
+            return SparseGraphConv.apply(x, adjacency, self.edges, weight, bias)
+        # The sums are worth making twice only if they take more room than the output.
+        dense = (
+            partial(recomputed, _dense) if x.shape[-1] * PARTITIONS > self.out_channels else _dense
+        )
+        y = dense(x, adjacency, weight)
         # Expanded first, its gradient is summed over walks and then frames, which is quicker.
         return add(y, bias.to(y.dtype)[:, None].expand(y.shape[1:]))
+
+
+def _dense(x: Tensor, adjacency: Tensor, weight: Tensor) -> Tensor:
+    """Aggregate into an image, a row to a partition, which a convolution projects and sums."""
+    walks, joints, frames, channels = x.shape
+    gathered = adjacency.flatten(0, 1).expand(walks, -1, -1) @ x.flatten(2)
+    image = gathered.view(walks, PARTITIONS, -1, channels).permute(0, 3, 1, 2)
+    y = F.conv2d(image, weight[..., None].permute(1, 2, 0, 3))
+    return y.permute(0, 2, 3, 1).reshape(walks, joints, frames, -1)

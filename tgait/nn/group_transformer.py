@@ -1,11 +1,15 @@
 """A transformer layer within groups of frames."""
 
+import torch
 from torch import Tensor, nn
 
 from tgait.nn.chunking import in_chunks
-from tgait.nn.eager import add, is_eager_cpu, relu
+from tgait.nn.eager import add, is_eager_cpu, relu, suits_kernels
 from tgait.nn.group_attention import group_attention
 from tgait.nn.pointwise import Pointwise
+
+SHORT = 256
+"""The largest group that the kernels take. Beyond it, PyTorch's fused attention is quicker."""
 
 
 class GroupTransformer(nn.Module):
@@ -46,8 +50,26 @@ class GroupTransformer(nn.Module):
         return in_chunks(self._encode, x, groups) if is_eager_cpu(x) else self._encode(x, groups)
 
     def _encode(self, x: Tensor, groups: Tensor) -> Tensor:
+        if suits_kernels(x) and groups.shape[1] <= SHORT and x.shape[-1] % (4 * self.heads) == 0:
+            return self._fused(x, groups)
         x = self.attention_norm(add(self.dropout(self._attend(x, groups)), x))
         return self.output_norm(add(self.dropout(self.contract(relu(self.expand(x)))), x))
 
     def _attend(self, x: Tensor, groups: Tensor) -> Tensor:
         return self.merge(group_attention(self.qkv(x), groups, self.heads))
+
+    def _fused(self, x: Tensor, groups: Tensor) -> Tensor:
+        from tgait.nn.kernels.transformer import FusedTransformer, Settings
+
+        dropout = self.dropout.p if self.dropout.training else 0
+        settings = Settings(self.heads, self.output_norm.eps, dropout, torch.is_grad_enabled())
+        layers = (
+            self.qkv,
+            self.merge,
+            self.expand,
+            self.contract,
+            self.attention_norm,
+            self.output_norm,
+        )
+        parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
+        return FusedTransformer.apply(x, groups, settings, *parameters)

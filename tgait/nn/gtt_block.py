@@ -6,7 +6,7 @@ from tgait.data import Skeleton
 from tgait.nn.batch_norm import MaskedBatchNorm
 from tgait.nn.cycle_layout import CycleLayout
 from tgait.nn.cycle_transformer import CycleTransformer
-from tgait.nn.eager import add, relu
+from tgait.nn.eager import add
 from tgait.nn.graph_conv import PartitionedGraphConv
 from tgait.nn.shortcut import Shortcut
 
@@ -40,5 +40,5 @@ class GTTBlock(nn.Module):
         self.shortcut = Shortcut(in_channels, out_channels)
 
     def forward(self, x: Tensor, layout: CycleLayout, mask: Tensor | None = None) -> Tensor:
-        y = relu(self.spatial_norm.after(self.spatial, x, mask=mask))
+        y = self.spatial_norm.after(self.spatial, x, mask=mask, then_relu=True)
         return add(self.temporal(y, layout), self.shortcut(x, mask))

@@ -22,7 +22,7 @@ class HopGraphConv(PartitionedGraphConv):
         step = torch.zeros(len(skeleton), len(skeleton))
         step[tuple(self.edge_index)] = self.edge_weight
         within = torch.stack([step.matrix_power(hops) > 0 for hops in range(PARTITIONS + 1)])
-        self.edge_index = within[PARTITIONS - 1].nonzero().T.contiguous()
-        source, target = self.edge_index
-        self.partition = (~within).sum(0)[source, target]
-        self.edge_weight = 1 / within[PARTITIONS].sum(0)[target]
+        edge_index = within[PARTITIONS - 1].nonzero().T.contiguous()
+        source, target = edge_index
+        weight = 1 / within[PARTITIONS].sum(0)[target]
+        self._connect(edge_index, (~within).sum(0)[source, target], weight)

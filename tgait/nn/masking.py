@@ -15,7 +15,7 @@ def zero_padding(x: Tensor, mask: Tensor | None) -> Tensor:
 
 def masked_mean(x: Tensor, mask: Tensor | None) -> Tensor:
     """Average over joints and real frames: ``(walks, channels)``, in at least single precision."""
-    frames = x.mean(1).to(torch.promote_types(x.dtype, torch.float32))
+    frames = x.sum(1).to(torch.promote_types(x.dtype, torch.float32)) / x.shape[1]
     if mask is None:
         return frames.mean(1)
     return (frames * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

@@ -24,4 +24,6 @@ class Shortcut(nn.Module):
             self.norm = MaskedBatchNorm(out_channels)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        return self.norm(self.project(x[:, :, :: self.stride]), mask) if self.reshapes else x
+        if not self.reshapes:
+            return x
+        return self.norm.after(self.project, x[:, :, :: self.stride], mask=mask)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from tgait.nn.batch_norm import MaskedBatchNorm
 from tgait.nn.cycle_layout import CycleLayout
 from tgait.nn.cycle_transformer import CycleTransformer
+from tgait.nn.eager import add
 from tgait.nn.global_motion_conv import GlobalMotionConv
 from tgait.nn.shortcut import Shortcut
 from tgait.nn.temporal_conv import TemporalConv
@@ -39,7 +40,8 @@ class STFAM(nn.Module):
     def forward(
         self, x: Tensor, mask: Tensor | None = None, layout: CycleLayout | None = None
     ) -> Tensor:
-        y = self.spatial_norm(self.spatial(x), mask).relu()
+        y = self.spatial_norm(self.spatial(x), mask, then_relu=True)
         if self.temporal_norm is None:
-            return self.temporal(y, layout) + self.shortcut(x, mask)
-        return (self.temporal_norm(self.temporal(y, mask), mask) + self.shortcut(x, mask)).relu()
+            return add(self.temporal(y, layout), self.shortcut(x, mask))
+        y = self.temporal_norm.after(self.temporal, y, mask, mask=mask)
+        return add(y, self.shortcut(x, mask), then_relu=True)

@@ -50,9 +50,9 @@ class STGCNBlock(nn.Module):
         self.shortcut = Shortcut(in_channels, out_channels, stride) if residual else None
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
-        y = relu(self.spatial_norm.after(self.spatial, x, mask=mask))
+        y = self.spatial_norm.after(self.spatial, x, mask=mask, then_relu=True)
         kept = None if mask is None else mask[:, :: self.stride]
         y = self.dropout(self.temporal_norm.after(self.temporal, y, mask, mask=kept))
-        if self.shortcut is not None:
-            y = add(y, self.shortcut(x, kept))
-        return relu(y), kept
+        if self.shortcut is None:
+            return relu(y), kept
+        return add(y, self.shortcut(x, kept), then_relu=True), kept

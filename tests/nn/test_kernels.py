@@ -1,0 +1,218 @@
+"""The CPU kernels, against the same layers in double precision, which PyTorch alone computes."""
+
+import copy
+import math
+
+import pytest
+import torch
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from torch.testing import assert_close
+
+from tgait.data import SKELETONS
+from tgait.nn import (
+    CycleLayout,
+    GroupTransformer,
+    HopGraphConv,
+    MaskedBatchNorm,
+    PartitionedGraphConv,
+    eager,
+)
+from tgait.nn.kernels import launch, transformer
+
+lengths_of_walks = st.lists(st.integers(1, 40), min_size=1, max_size=3)
+threads = st.sampled_from([1, 2, 3])
+precisions = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+TOLERANCE = {torch.float32: 2e-5, torch.bfloat16: 2e-2}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _kernels_at_any_size():
+    count = torch.get_num_threads()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(eager, "KERNEL_WORTH", 1)
+        yield
+    torch.set_num_threads(count)
+
+
+def batch_of(lengths, joints, channels):
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    # Values that bf16 holds exactly, so that every precision gets the same input.
+    return torch.randn(len(lengths), joints, max(lengths), channels).bfloat16(), mask
+
+
+def results(layer, run, x, mask, dtype):
+    """Give the real frames' output, every gradient and the buffers, and the kernels' launches."""
+    layer = copy.deepcopy(layer).to(torch.promote_types(dtype, torch.float32))
+    x, launches, call = x.to(dtype, copy=True).requires_grad_(), [], launch.Kernel.__call__
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(launch.Kernel, "__call__", lambda *given: launches.append(call(*given)))
+        with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+            y = run(layer, x).transpose(1, 2)[mask].double()
+        pull = torch.arange(y.numel()).view(y.shape).double().sin().bfloat16().double()
+        learnt = [each for each in layer.parameters() if each.requires_grad]
+        gradients = torch.autograd.grad(y, [x, *learnt], pull)
+    return [each.double() for each in (y, *gradients, *layer.buffers())], len(launches)
+
+
+def assert_like_double(layer, run, x, mask, dtype, slack=1):
+    (found, launches), (exact, none) = (
+        results(layer, run, x, mask, each) for each in (dtype, torch.double)
+    )
+    assert launches > 0 == none
+    for ours, theirs in zip(found, exact, strict=True):
+        assert (ours - theirs).norm() <= slack * TOLERANCE[dtype] * (theirs.norm() + 1)
+
+
+def shaken(layer):
+    for parameter in layer.parameters():
+        if parameter.ndim != 2:
+            parameter.data += 0.3 * torch.randn_like(parameter)
+    return layer
+
+
+def without_kinks(layer):
+    """Keep each hidden unit far to one side of its ReLU, where rounding cannot tip it over."""
+    layer.expand.bias.data = 6 * torch.randn_like(layer.expand.bias).sign()
+    layer.contract.weight.data /= 3
+    return layer
+
+
+def cycles_of(mask, cycle):
+    frame = torch.arange(mask.shape[1]).expand_as(mask)
+    return CycleLayout.of(frame // cycle, frame % cycle / cycle, mask)
+
+
+@precisions
+@given(
+    lengths=lengths_of_walks,
+    joints=st.sampled_from([1, 3, 17]),
+    shape=st.sampled_from([(16, 1), (16, 4), (32, 4), (48, 2), (48, 4), (64, 2)]),
+    cycle=st.integers(1, 40),
+    level=st.sampled_from(["intra", "inter"]),
+    threads=threads,
+)
+@example(lengths=[1], joints=1, shape=(16, 1), cycle=1, level="intra", threads=3)
+@example(lengths=[256], joints=1, shape=(16, 2), cycle=256, level="intra", threads=2)
+@settings(max_examples=25)
+def test_the_transformer(dtype, lengths, joints, shape, cycle, level, threads):
+    torch.set_num_threads(threads)
+    x, mask = batch_of(lengths, joints, shape[0])
+    groups = getattr(cycles_of(mask, cycle), level)
+    layer = without_kinks(shaken(GroupTransformer(*shape)))
+    assert_like_double(layer, lambda layer, x: layer(x, groups), x, mask, dtype)
+
+
+def test_scores_far_beyond_an_exponentials_range():
+    x, mask = batch_of([20, 9], 3, 16)
+    groups, layer = cycles_of(mask, 7).intra, without_kinks(GroupTransformer(16, 2))
+    assert_like_double(layer, lambda layer, x: layer(30 * x, groups), x, mask, torch.float32, 10)
+
+
+def test_a_frozen_transformer_passes_the_gradient_on():
+    x, mask = batch_of([20, 9], 3, 16)
+    groups, layer = cycles_of(mask, 7).intra, GroupTransformer(16, 2).requires_grad_(False)
+    assert_like_double(layer, lambda layer, x: layer(x, groups), x, mask, torch.float32)
+
+
+def test_dropout_drops_the_same_features_in_both_passes(monkeypatch):
+    def every_third(x, share, *_):
+        kept = torch.arange(16).view(-1, *[1] * (2 if x.shape[1] == 16 else 0)) % 3 > 0
+        return x * kept / (1 - share)
+
+    monkeypatch.setattr(transformer.F, "dropout", every_third)
+    x, mask = batch_of([20, 19], 3, 16)
+    groups, layer = cycles_of(mask, 7).intra, GroupTransformer(16, 2, dropout=0.3)
+    assert_like_double(layer, lambda layer, x: layer(x, groups), x, mask, torch.float32)
+    assert not torch.allclose(layer(x.float(), groups), layer.eval()(x.float(), groups))
+
+
+@precisions
+def test_inference_gives_the_same_and_leaves_its_input_alone(dtype):
+    x, mask = batch_of([20, 19], 3, 32)
+    x, groups, layer = x.to(dtype), cycles_of(mask, 7).intra, shaken(GroupTransformer(32, 2))
+    before = x.clone()
+    with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+        expected = layer(x, groups)
+        with torch.inference_mode():
+            assert_close([layer(x, groups), x], [expected, before], rtol=0, atol=0)
+
+
+@precisions
+def test_a_nan_spoils_its_own_group_and_no_other(dtype):
+    x, mask = batch_of([12], 3, 16)
+    x[0, 1, 5, 0] = math.nan
+    with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+        y = GroupTransformer(16, 2)(x.to(dtype), cycles_of(mask, 4).intra)
+    assert y.isnan().any(-1).nonzero().tolist() == [[0, 1, frame] for frame in range(4, 8)]
+
+
+def test_groups_beyond_the_batch_are_refused():
+    with pytest.raises(ValueError, match="frame 9 of a batch that has 4"):
+        GroupTransformer(16, 2)(torch.randn(1, 2, 4, 16), torch.tensor([[0, 1, 2, 9]]))
+
+
+@precisions
+@given(
+    lengths=lengths_of_walks,
+    kind=st.sampled_from([PartitionedGraphConv, HopGraphConv]),
+    skeleton=st.sampled_from(["egait16", "coco17"]),
+    widths=st.sampled_from([(16, 16), (16, 48), (32, 16)]),
+    threads=threads,
+)
+@settings(max_examples=15)
+def test_the_graph_convolution(dtype, lengths, kind, skeleton, widths, threads):
+    torch.set_num_threads(threads)
+    layer = shaken(kind(*widths, SKELETONS[skeleton]))
+    x, mask = batch_of(lengths, len(SKELETONS[skeleton]), widths[0])
+    assert_like_double(layer, lambda layer, x: layer(x), x, mask, dtype)
+
+
+def test_an_edge_whose_importance_is_zero_still_learns():
+    layer = PartitionedGraphConv(16, 16, SKELETONS["egait16"])
+    layer.importance.data[1:] = 0
+    assert_like_double(layer, lambda layer, x: layer(x), *batch_of([5], 16, 16), torch.float32)
+
+
+@precisions
+@given(lengths=lengths_of_walks, masked=st.booleans(), relu=st.booleans(), threads=threads)
+@settings(max_examples=15)
+def test_the_batch_norm(dtype, lengths, masked, relu, threads):
+    torch.set_num_threads(threads)
+    x, mask = batch_of(lengths, 5, 32)
+    given = mask if masked else None
+    assert_like_double(
+        shaken(MaskedBatchNorm(32)), lambda norm, x: norm(x, given, relu), x, mask, dtype
+    )
+
+
+def test_the_batch_norm_keeps_a_small_variance_beside_a_large_mean():
+    x, mask = batch_of([4000, 3000], 5, 16)
+    shifted = x.float() + 100
+    assert_like_double(
+        MaskedBatchNorm(16), lambda norm, x: norm(x, mask), shifted, mask, torch.float32, 4
+    )
+
+
+@precisions
+@pytest.mark.parametrize("relu", [False, True])
+@pytest.mark.parametrize("shape", [(2, 3, 5, 32), (2, 1, 5, 32), (3, 1, 32), (32,)])
+def test_a_sum_and_its_gradients_are_pytorchs_to_the_bit(dtype, relu, shape):
+    x, other = (torch.randn(size).to(dtype).requires_grad_() for size in ((2, 3, 5, 32), shape))
+    ours, theirs = eager.add(x, other, relu), (x + other).relu() if relu else x + other
+    assert ours.grad_fn.name() == "AddBackward"
+    both = ([y, *torch.autograd.grad(y, [x, other], y.detach().cos())] for y in (ours, theirs))
+    assert_close(*both, rtol=0, atol=0)
+    with torch.no_grad():
+        assert torch.equal(eager.add(x.clone(), other, relu), theirs)
+        assert torch.equal(eager.relu(x.clone()), x.relu())
+
+
+def test_without_onednn_the_layers_take_second_derivatives(monkeypatch):
+    x, mask = batch_of([6], 16, 16)
+    x, layer = x.float().requires_grad_(), PartitionedGraphConv(16, 16, SKELETONS["egait16"])
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    y = MaskedBatchNorm(16)(layer(x), mask)
+    (slope,) = torch.autograd.grad(y.sin().sum(), x, create_graph=True)
+    slope.square().sum().backward()
+    assert layer.project.weight.grad.abs().sum() > 0

@@ -1,0 +1,6 @@
+"""CPU kernels for the work between matrix products, compiled by Numba.
+
+Each does in one pass over the features what takes PyTorch several. They compute in single
+precision, whether features are stored in that or in bf16. A layer imports its kernel only when
+:func:`tgait.nn.eager.suits_kernels` says so, since loading Numba takes longer than a small job.
+"""
