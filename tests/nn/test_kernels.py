@@ -17,6 +17,7 @@ from tgait.nn import (
     MaskedBatchNorm,
     PartitionedGraphConv,
     eager,
+    plain_pytorch,
 )
 from tgait.nn.kernels import launch, transformer
 
@@ -27,11 +28,9 @@ TOLERANCE = {torch.float32: 2e-5, torch.bfloat16: 2e-2}
 
 
 @pytest.fixture(autouse=True, scope="module")
-def _kernels_at_any_size():
+def _threads_put_back():
     count = torch.get_num_threads()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(eager, "KERNEL_WORTH", 1)
-        yield
+    yield
     torch.set_num_threads(count)
 
 
@@ -208,11 +207,16 @@ def test_a_sum_and_its_gradients_are_pytorchs_to_the_bit(dtype, relu, shape):
         assert torch.equal(eager.relu(x.clone()), x.relu())
 
 
-def test_without_onednn_the_layers_take_second_derivatives(monkeypatch):
+def test_plain_pytorch_takes_second_derivatives_and_the_kernels_refuse_them():
     x, mask = batch_of([6], 16, 16)
     x, layer = x.float().requires_grad_(), PartitionedGraphConv(16, 16, SKELETONS["egait16"])
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
-    y = MaskedBatchNorm(16)(layer(x), mask)
-    (slope,) = torch.autograd.grad(y.sin().sum(), x, create_graph=True)
-    slope.square().sum().backward()
+
+    def penalise_the_slope():
+        y = MaskedBatchNorm(16)(layer(x), mask)
+        torch.autograd.grad(y.sin().sum(), x, create_graph=True)[0].square().sum().backward()
+
+    with plain_pytorch():
+        penalise_the_slope()
     assert layer.project.weight.grad.abs().sum() > 0
+    with pytest.raises(RuntimeError, match="differentiate twice"):
+        penalise_the_slope()

@@ -5,6 +5,7 @@ import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ Row = Mapping[str, Any]
 Result = TypeVar("Result")
 
 _READ_OPTIONS = ("fps", "units", "up", "layout", "person", "mapping")
+_FEW_FILES = 100
+"""For this many, loading the CPU kernels would take longer than they save."""
 
 
 def add_read_options(parser: argparse.ArgumentParser) -> None:
@@ -76,12 +79,15 @@ def free_run_folder(name: str, result: str = "model") -> Path:
 
 def for_each_file(paths: Sequence[Path], use: Callable[[Path], Result]) -> dict[Path, Result]:
     """Give the result of each file that has one, and report the others."""
+    from tgait.nn import plain_pytorch
+
     results = {}
-    for path in paths:
-        try:
-            results[path] = use(path)
-        except ValueError as error:
-            print_error(error)
+    with plain_pytorch() if len(paths) <= _FEW_FILES else nullcontext():
+        for path in paths:
+            try:
+                results[path] = use(path)
+            except ValueError as error:
+                print_error(error)
     return results
 
 

@@ -6,6 +6,7 @@ from tgait.nn.bottleneck import BottleneckBlock
 from tgait.nn.conv_stage import ConvStage, conv_stages
 from tgait.nn.cycle_layout import CycleLayout
 from tgait.nn.cycle_transformer import CycleTransformer
+from tgait.nn.eager import plain_pytorch
 from tgait.nn.fam import FAM
 from tgait.nn.focal_conv import FocalConv
 from tgait.nn.frames import map_frames, max_over_frames
@@ -74,6 +75,7 @@ __all__ = [
     "masked_mean",
     "max_over_frames",
     "mean_over_frames",
+    "plain_pytorch",
     "strip_pool",
     "zero_padding",
 ]

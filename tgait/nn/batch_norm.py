@@ -41,15 +41,10 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         if self.training and self._suits_kernels(x):
             from tgait.nn.kernels.batch_norm import BatchNorm
 
-            real = (
-                x.new_ones(x.shape[:3], dtype=torch.bool)
-                if mask is None
-                else mask[:, None].expand(x.shape[:3])
-            )
-            self.num_batches_tracked += 1
-            return BatchNorm.apply(
-                x, self.weight, self.bias, real.bool().flatten().contiguous(), self, then_relu
-            )
+            frames = x.new_ones(1, 1, dtype=torch.bool) if mask is None else mask.bool()
+            flags = frames[:, None].expand(x.shape[:3]).contiguous().view(-1)
+            self.num_batches_tracked.add_(1)
+            return BatchNorm.apply(x, self.weight, self.bias, flags, self, then_relu)
         rows = x.reshape(-1, x.shape[-1])
         if mask is None or not self.training:
             y = self._normalise(rows).view_as(x)

@@ -1,7 +1,9 @@
 """Savings that are open only while a model runs op by op."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 import torch
@@ -14,8 +16,7 @@ Result = TypeVar("Result")
 LANES = 16
 """Floats that the kernels of :mod:`tgait.nn.kernels` take at a time."""
 
-KERNEL_WORTH = 2**17
-"""The fewest feature values for which inference loads the kernels."""
+_kernels_allowed = ContextVar("kernels_allowed", default=True)
 
 
 def is_eager_cpu(x: Tensor) -> bool:
@@ -28,16 +29,29 @@ def is_eager_cpu(x: Tensor) -> bool:
 
 
 def suits_kernels(x: Tensor, *widths: int) -> bool:
-    """Say whether the kernels can take features ``x`` to these widths, and are worth loading."""
-    if not (is_eager_cpu(x) and torch.backends.mkldnn.enabled and x.ndim == 4):
+    """Say whether the kernels can take features ``x`` to these widths."""
+    if not (is_eager_cpu(x) and _kernels_allowed.get() and x.ndim == 4 and x.numel()):
         return False
     computed = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
     return (
         x.dtype == computed
         and computed in (torch.float32, torch.bfloat16)
         and not any(width % LANES for width in (x.shape[-1], *widths))
-        and x.numel() >= (1 if x.requires_grad else KERNEL_WORTH)
     )
+
+
+@contextmanager
+def plain_pytorch() -> Iterator[None]:
+    """Within this block, layers use PyTorch's operators alone, in place of tgait's CPU kernels.
+
+    That is slower, but compiles nothing, and allows second derivatives, ``torch.func``, and hooks
+    on the linear maps and norms inside a transformer.
+    """
+    token = _kernels_allowed.set(False)
+    try:
+        yield
+    finally:
+        _kernels_allowed.reset(token)
 
 
 def shared_by_layers(derive: Callable[..., Result]) -> Callable[..., Result]:

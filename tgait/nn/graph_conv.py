@@ -43,7 +43,6 @@ class PartitionedGraphConv(MessagePassing):
     partition: Tensor
     edge_weight: Tensor
     adjacency: Tensor
-    edges: Tensor
 
     def __init__(
         self,
@@ -85,10 +84,10 @@ class PartitionedGraphConv(MessagePassing):
 
     def _connect(self, edge_index: Tensor, partition: Tensor, weight: Tensor) -> None:
         """Set the graph, as a list of edges and as a matrix for each partition."""
-        adjacency = torch.zeros(self.importance.shape)
+        adjacency = weight.new_zeros(self.importance.shape)
         adjacency[partition, edge_index[1], edge_index[0]] = weight
         graph = {"edge_index": edge_index, "partition": partition, "edge_weight": weight}
-        for name, tensor in (graph | {"adjacency": adjacency, "edges": adjacency != 0}).items():
+        for name, tensor in (graph | {"adjacency": adjacency}).items():
             self.register_buffer(name, tensor, persistent=False)
 
     def _aggregate_first(self, x: Tensor, then: Affine | None) -> Tensor:
@@ -100,7 +99,7 @@ class PartitionedGraphConv(MessagePassing):
         if suits_kernels(x, self.out_channels) and x.shape[1] == adjacency.shape[1]:
             from tgait.nn.kernels.graph_conv import SparseGraphConv
 
-            return SparseGraphConv.apply(x, adjacency, self.edges, weight, bias)
+            return SparseGraphConv.apply(x, adjacency, self.adjacency, weight, bias)
         # The sums are worth making twice only if they take more room than the output.
         dense = (
             partial(recomputed, _dense) if x.shape[-1] * PARTITIONS > self.out_channels else _dense

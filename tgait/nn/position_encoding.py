@@ -6,8 +6,6 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor, nn
 
-from tgait.nn.eager import is_eager_cpu, shared_by_layers
-
 Encoding = Literal["paper", "harmonic", "vanilla"]
 """The kinds of :class:`CyclePositionEncoding`."""
 
@@ -38,17 +36,12 @@ class CyclePositionEncoding(nn.Module):
         self.channels, self.kind = channels, kind
 
     def forward(self, phase: Tensor) -> Tensor:
-        shares = is_eager_cpu(phase) and not phase.requires_grad
-        return (_shared_encoding if shares else _encoding)(phase, self.channels, self.kind)
-
-
-def _encoding(phase: Tensor, channels: int, kind: Encoding) -> Tensor:
-    channel = torch.arange(channels, dtype=phase.dtype, device=phase.device)
-    pair = (channel / 2).floor()
-    frequency = 2 * math.pi * (pair + 1) if kind == "harmonic" else 10000 ** (-2 * pair / channels)
-    position = torch.ones_like(phase).cumsum(1) - 1 if kind == "vanilla" else phase
-    # A cosine is a sine that is a quarter of a turn ahead.
-    return (position[..., None] * frequency + (channel - 2 * pair) * (math.pi / 2)).sin()
-
-
-_shared_encoding = shared_by_layers(_encoding)
+        channel = torch.arange(self.channels, dtype=phase.dtype, device=phase.device)
+        pair = (channel / 2).floor()
+        if self.kind == "harmonic":
+            frequency = 2 * math.pi * (pair + 1)
+        else:
+            frequency = 10000 ** (-2 * pair / self.channels)
+        position = torch.ones_like(phase).cumsum(1) - 1 if self.kind == "vanilla" else phase
+        # A cosine is a sine that is a quarter of a turn ahead.
+        return (position[..., None] * frequency + (channel - 2 * pair) * (math.pi / 2)).sin()

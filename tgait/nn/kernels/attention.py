@@ -76,11 +76,8 @@ def _attend(worker: int, end: int, call: Any) -> None:
     grad_scores = (weights[0] + height * score_row, score_row, LANES)
     strips = joints * (channels // strip)
     tiles = -(-strips // LANES)
-    rows, narrow, wide = (
-        np.empty(slots, np.int64),
-        np.empty(LANES, np.int64),
-        np.empty(LANES, np.int64),
-    )
+    rows = np.empty(slots, np.int64)  # of the group's frames, for the first joint
+    narrow, wide = np.empty(LANES, np.int64), np.empty(LANES, np.int64)  # each lane, in y and qkv
 
     for item in share(worker, end, workers, tiles * count):
         # In the order of memory, a worker gets the rows that its core has just projected.

@@ -21,7 +21,7 @@ class SparseGraphConv(torch.autograd.Function):
     Shapes:
         x: ``(walks, joints, frames, in_channels)``
         adjacency: ``(partitions, joints, joints)``, a row for each receiving joint
-        edges: as ``adjacency``, and false where that has no edge and gets no gradient
+        edges: as ``adjacency``, and zero where there is no edge, which gets no gradient
         weight: ``(partitions, out_channels, in_channels)``
         bias: ``(joints, out_channels)``
     """
@@ -30,7 +30,7 @@ class SparseGraphConv(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, adjacency: Tensor, edges: Tensor, weight: Tensor, bias: Tensor
     ) -> Tensor:
-        x, adjacency = x.contiguous(), floats(adjacency)
+        x, adjacency, edges = x.contiguous(), floats(adjacency), floats(edges)
         kernel = x.new_empty(weight.shape[1], len(weight), weight.shape[2])
         kernel = kernel.copy_(weight.transpose(0, 1)).view(len(kernel), -1, 1, 1)
         y = project(_aggregated(x, adjacency, edges), kernel)
