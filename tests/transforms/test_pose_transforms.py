@@ -66,15 +66,18 @@ def close(actual, expected, within):
     torch.testing.assert_close(actual, expected, atol=within, rtol=0)
 
 
+@pytest.mark.parametrize("heading", ["girdles", "stride"])
 @pytest.mark.parametrize("anatomy", [True, False])
 @given(st.floats(0, 6.28), st.floats(0.01, 100), st.floats(-5, 5), st.sampled_from([-1, 1]))
-def test_place_heading_size_and_mirrored_axes_do_not_matter(anatomy, angle, scale, shift, flip):
-    walk = stick_walker(2)
+def test_place_heading_size_and_mirrored_axes_do_not_matter(
+    heading, anatomy, angle, scale, shift, flip
+):
+    walk, canonical = stick_walker(2), CanonicalPose(heading=heading)
     if not anatomy:
         bones = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]
         walk = GaitData(walk.pose[:, [0, 3, 6, 11, 15]], Skeleton("abcde", bones), 30)
     moved = scale * (turned(walk.pose * torch.tensor([flip, 1, 1]), angle) + shift)
-    close(CanonicalPose()(with_pose(walk, moved)).pose, CanonicalPose()(walk).pose, 1e-3)
+    close(canonical(with_pose(walk, moved)).pose, canonical(walk).pose, 1e-3)
 
 
 def test_the_canonical_walker_faces_z_through_a_turn():
@@ -83,6 +86,24 @@ def test_the_canonical_walker_faces_z_through_a_turn():
     turning = torch.stack([turned(frame, 0.005 * n) for n, frame in enumerate(straight)])
     result = CanonicalPose(keep_size=True)(with_pose(walk, turning))
     close(result.pose[20:-20], straight[20:-20], 1e-3)
+
+
+@given(st.floats(-1.1, 1.1), st.floats(0, 6.28))
+def test_the_stride_gives_the_heading_where_the_hips_and_shoulders_are_askew(skew, angle):
+    walk = stick_walker(4)
+    askew = walk.pose - walk.pose[:, :1]
+    girdles = [
+        n for n, joint in enumerate(walk.skeleton.joints) if joint.endswith(("hip", "shoulder"))
+    ]
+    askew[:, girdles] = turned(askew[:, girdles], skew)
+    close(CanonicalPose(True, "stride")(with_pose(walk, turned(askew, angle))).pose, askew, 0.03)
+
+
+@pytest.mark.parametrize("frames", [1, 40])
+def test_someone_who_stands_still_faces_as_their_hips_and_shoulders_do(frames):
+    walk = stick_walker(1)
+    walk = with_pose(walk, turned(walk.pose[[5] * frames], 2))
+    close(CanonicalPose(heading="stride")(walk).pose, CanonicalPose()(walk).pose, 1e-4)
 
 
 def test_a_2d_walker_faces_x_there_and_back():

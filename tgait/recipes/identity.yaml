@@ -5,7 +5,7 @@ data:
   name: WalkFolder
 model:
   name: AttCFEN
-  streams: [[position, bone, bone_length, velocity]]
+  streams: [[position, bone, bone_length, direction, velocity, log_speed]]
   temporal: conv
   kernel_size: 5
   pool_joints: false  # The mean over joints would hide which bone is the long one.
@@ -27,14 +27,14 @@ when:
     transforms:
       - &fill {name: FillGaps}
       - &cycles {name: SegmentCycles}
-      - &canonical {name: CanonicalPose, keep_size: true}
+      - &canonical {name: CanonicalPose, keep_size: true, heading: stride}
       - &resample {name: ResampleFrames, fps: 15}
       - &velocity {name: AddStreams, streams: [velocity]}
       - &trim {name: TrimStanding}
     augment:
-      - {name: RandomCrop, frames: 24}
+      - {name: RandomCrop, frames: 30}
       - &mirror {name: RandomMirror}
-      - &turn {name: RandomAffine, turn: 10, tilt: 3}
+      - &turn {name: RandomAffine, turn: 5, tilt: 3}
     views: [{name: RandomMirror, p: 1}]
     batches: {size: 32, walks_each: 2, per_epoch: 200}
   silhouette:

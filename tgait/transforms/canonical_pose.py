@@ -1,6 +1,7 @@
 """Taking the camera, the room and the body's size out of a pose."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -21,6 +22,9 @@ _KNEE_DOUBT = 0.55
 """Axes count as mirrored only if this share of the knees' bend points backwards. In motion capture
 it is over 0.9 one way or the other; a depth camera's knees are too noisy to overrule its axes."""
 
+_LEAST_SWING = 0.2
+"""In bones. Feet that swing less than this leave the heading to the hips and shoulders."""
+
 _GIRDLES = ["left_hip", "left_shoulder", "right_hip", "right_shoulder"]
 
 
@@ -35,9 +39,17 @@ class CanonicalPose(BaseTransform):
 
     Args:
         keep_size: Leave the body as large as it is, which is evidence of identity.
+        heading: What counts as ahead in 3D: square to the hips and shoulders (``"girdles"``), or
+            along the line that the feet swing on (``"stride"``). A camera that sees a walker
+            from the side places the far hip and shoulder badly, but sees the stride well.
     """
 
     keep_size: bool = False
+    heading: Literal["girdles", "stride"] = "girdles"
+
+    def __post_init__(self) -> None:
+        if self.heading not in ("girdles", "stride"):
+            raise ValueError(f"heading must be 'girdles' or 'stride', not {self.heading!r}")
 
     def forward(self, walk: GaitData) -> GaitData:
         if not walk.require("pose").isfinite().all():
@@ -50,7 +62,10 @@ class CanonicalPose(BaseTransform):
         window = _STRIDE_SECONDS * walk.require("fps")
         size = _bone_size(walk)
         if walk.pose.shape[-1] == 3:
-            walk.pose, size = _facing_z(walk, window), size.median()
+            axes, size = _body_axes(walk, window), size.median()
+            if self.heading == "stride":
+                axes = _turned_to_stride(walk, axes, window, size)
+            walk.pose = walk.pose @ axes
         else:
             # In an image, size changes with the distance from the camera.
             size = moving_average(size, 2 * window)[:, None, None]
@@ -71,7 +86,8 @@ def _bone_size(walk: GaitData) -> Tensor:
     return size.clamp(min=1e-3 * float(size.median()))
 
 
-def _facing_z(walk: GaitData, window: float) -> Tensor:
+def _body_axes(walk: GaitData, window: float) -> Tensor:
+    """Give each frame's left, up and ahead as the columns of a matrix."""
     left = normalize(moving_average(_leftward(walk), window), dim=-1, eps=1e-30)
     up = torch.tensor([0.0, 1.0, 0.0]).expand_as(left)
     ahead = torch.linalg.cross(left, up)
@@ -79,7 +95,29 @@ def _facing_z(walk: GaitData, window: float) -> Tensor:
     front, doubt = _front(walk)
     if (front * ahead).sum() < -doubt * front[:, ::2].norm(dim=1).sum():
         ahead = -ahead
-    return walk.pose @ torch.stack([left, up, ahead], -1)
+    return torch.stack([left, up, ahead], -1)
+
+
+def _turned_to_stride(walk: GaitData, axes: Tensor, window: float, size: Tensor) -> Tensor:
+    """Turn the axes about the vertical until ahead lies along the feet's swing, if they swing."""
+
+    def level(vectors: Tensor) -> Tensor:
+        return torch.view_as_complex(vectors[:, ::2].contiguous())
+
+    left, right = locate(walk, ["left_ankle", "right_ankle"]).unbind(1)
+    apart = ((left - right) / size).nan_to_num()
+    swing = level(apart - moving_average(apart, window))
+    # Squared, a swing forwards and one backwards agree.
+    line = torch.view_as_complex(moving_average(torch.view_as_real(swing**2), 2 * window))
+    line = line / (line.abs() + _LEAST_SWING**2)
+    ahead = level(axes[..., 2])
+    guess = level(moving_average(axes[..., 2], window))
+    # Its mirror image in that line, added to a vector, leaves the part that lies along the line.
+    turn = (guess + line * guess.conj()).sgn() * ahead.conj()
+    left, ahead = (torch.view_as_real(level(axes[..., n]) * turn) for n in (0, 2))
+    turned = axes.clone()
+    turned[:, ::2, ::2] = torch.stack([left, ahead], -1)
+    return turned
 
 
 def _facing_x(walk: GaitData, window: float, size: Tensor) -> Tensor:
