@@ -9,6 +9,7 @@ import pytest
 
 import tgait
 from tgait.cli import main
+from tgait.nn.kernels.launch import Kernel
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,18 @@ def test_predict_goes_on_past_a_bad_file(emotion_run, styles, tmp_path, capsys):
     assert answer["strides"] >= 1
     assert len(err.splitlines()) == 1
     assert "a.npz" in err
+
+
+@pytest.mark.parametrize(("files", "loads"), [(1, False), (11, True)])
+def test_predict_loads_the_kernels_only_for_many_files(
+    emotion_run, styles, monkeypatch, files, loads
+):
+    launches, call = [], Kernel.__call__
+    monkeypatch.setattr(Kernel, "__call__", lambda *given: launches.append(call(*given)))
+    assert (
+        main(["predict", str(emotion_run), *(str(styles / f"{n}.npz") for n in range(files))]) == 0
+    )
+    assert bool(launches) == loads
 
 
 def test_a_file_name_stays_text_in_csv(emotion_run, styles, tmp_path, capsys, monkeypatch):

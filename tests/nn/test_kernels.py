@@ -1,25 +1,33 @@
 """The CPU kernels, against the same layers in double precision, which PyTorch alone computes."""
 
 import copy
+import itertools
 import math
 
+import numba
+import numpy as np
 import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.utils import prune
 from torch.testing import assert_close
 
 from tgait.data import SKELETONS
 from tgait.nn import (
     CycleLayout,
     GroupTransformer,
+    GTTBlock,
     HopGraphConv,
     MaskedBatchNorm,
     PartitionedGraphConv,
+    Pointwise,
     eager,
     plain_pytorch,
 )
 from tgait.nn.kernels import launch, transformer
+from tgait.nn.kernels.launch import share
 
 lengths_of_walks = st.lists(st.integers(1, 40), min_size=1, max_size=3)
 threads = st.sampled_from([1, 2, 3])
@@ -58,7 +66,8 @@ def assert_like_double(layer, run, x, mask, dtype, slack=1):
     (found, launches), (exact, none) = (
         results(layer, run, x, mask, each) for each in (dtype, torch.double)
     )
-    assert launches > 0 == none
+    assert launches
+    assert not none
     for ours, theirs in zip(found, exact, strict=True):
         assert (ours - theirs).norm() <= slack * TOLERANCE[dtype] * (theirs.norm() + 1)
 
@@ -115,9 +124,11 @@ def test_a_frozen_transformer_passes_the_gradient_on():
 
 
 def test_dropout_drops_the_same_features_in_both_passes(monkeypatch):
-    def every_third(x, share, *_):
-        kept = torch.arange(16).view(-1, *[1] * (2 if x.shape[1] == 16 else 0)) % 3 > 0
-        return x * kept / (1 - share)
+    calls = itertools.cycle([0, 1])
+
+    def every_third(x, p, *_):
+        channel = torch.arange(16).view(-1, *[1] * (2 if x.shape[1] == 16 else 0))
+        return x * (channel % 3 != next(calls)) / (1 - p)
 
     monkeypatch.setattr(transformer.F, "dropout", every_third)
     x, mask = batch_of([20, 19], 3, 16)
@@ -133,6 +144,7 @@ def test_inference_gives_the_same_and_leaves_its_input_alone(dtype):
     before = x.clone()
     with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
         expected = layer(x, groups)
+        assert expected.grad_fn.name() == "FusedTransformerBackward"
         with torch.inference_mode():
             assert_close([layer(x, groups), x], [expected, before], rtol=0, atol=0)
 
@@ -143,6 +155,7 @@ def test_a_nan_spoils_its_own_group_and_no_other(dtype):
     x[0, 1, 5, 0] = math.nan
     with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
         y = GroupTransformer(16, 2)(x.to(dtype), cycles_of(mask, 4).intra)
+    assert y.grad_fn.name() == "FusedTransformerBackward"
     assert y.isnan().any(-1).nonzero().tolist() == [[0, 1, frame] for frame in range(4, 8)]
 
 
@@ -207,16 +220,75 @@ def test_a_sum_and_its_gradients_are_pytorchs_to_the_bit(dtype, relu, shape):
         assert torch.equal(eager.relu(x.clone()), x.relu())
 
 
-def test_plain_pytorch_takes_second_derivatives_and_the_kernels_refuse_them():
-    x, mask = batch_of([6], 16, 16)
-    x, layer = x.float().requires_grad_(), PartitionedGraphConv(16, 16, SKELETONS["egait16"])
+def small_block():
+    """Give every kind of kernel in a row, and features for it."""
+    x, mask = batch_of([6, 6], 16, 16)
+    block, layout = GTTBlock(16, 16, SKELETONS["egait16"]), cycles_of(mask, 3)
+    return block, lambda block, x: block(x, layout, mask), x, mask
 
-    def penalise_the_slope():
-        y = MaskedBatchNorm(16)(layer(x), mask)
-        torch.autograd.grad(y.sin().sum(), x, create_graph=True)[0].square().sum().backward()
 
+def test_the_kernels_refuse_second_derivatives_and_plain_pytorch_gives_them():
+    block, run, x, _ = small_block()
+    x, direction = x.float(), torch.randn(x.shape)
+    with pytest.raises(RuntimeError, match="plain_pytorch"):
+        torch.autograd.functional.jvp(lambda x: run(block, x), x, direction)
+    with plain_pytorch(), sdpa_kernel(SDPBackend.MATH):
+        _, slope = torch.autograd.functional.jvp(lambda x: run(block, x), x, direction)
+    ahead, behind = (
+        run(block.double(), x.double() + step * direction.double()) for step in (1e-7, -1e-7)
+    )
+    assert_close(slope.double(), (ahead - behind) / 2e-7, atol=1e-3, rtol=1e-3)
+
+
+def test_saved_tensors_may_come_back_in_another_layout():
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: x.detach().contiguous(), lambda x: x):
+        assert_like_double(*small_block(), torch.float32)
+
+
+def test_a_gradient_of_zeros_that_has_no_memory():
+    x = torch.randn(2, 3, 4, 16, requires_grad=True)
+    MaskedBatchNorm(16)(x).sgn().sum().backward()
+    assert not x.grad.any()
+
+
+def test_parameters_on_another_device_are_refused():
+    with pytest.raises(RuntimeError, match="a tensor is on meta"):
+        MaskedBatchNorm(16).to("meta")(torch.randn(2, 3, 4, 16))
+
+
+@pytest.mark.parametrize("change", ["pruned", "subclass", "narrower", "eps", "numpy"])
+def test_a_transformer_that_a_user_has_changed_runs_as_changed(change):
+    class Doubled(Pointwise):
+        def forward(self, x):
+            return 2 * super().forward(x)
+
+    x, mask = batch_of([8], 3, 16)
+    x, groups = x.float(), cycles_of(mask, 4).intra
+    layer = GroupTransformer(16, np.int64(2) if change == "numpy" else 2)
+    if change == "pruned":
+        prune.l1_unstructured(layer.qkv, "weight", 0.5).weight_orig.data *= 3
+    if change == "subclass":
+        layer.merge = Doubled(16, 16)
+    if change == "narrower":
+        layer.expand, layer.contract = Pointwise(16, 24), Pointwise(24, 16)
+    if change == "eps":
+        layer.attention_norm.eps = 1.0
+    y = layer(x, groups)
     with plain_pytorch():
-        penalise_the_slope()
-    assert layer.project.weight.grad.abs().sum() > 0
-    with pytest.raises(RuntimeError, match="differentiate twice"):
-        penalise_the_slope()
+        assert_close(y, layer(x, groups))
+
+
+def test_a_kernel_runs_where_its_code_cannot_be_kept(monkeypatch):
+    def cfunc(*signature, cache=False, **options):
+        if cache:
+            raise RuntimeError("cannot cache function: no locator available")
+        return numba.cfunc(*signature, **options)
+
+    def number(worker, end, call):
+        workers, out, count = call[0]
+        for item in share(worker, end, workers, count):
+            out[item] = item
+
+    monkeypatch.setattr(launch, "cfunc", cfunc)
+    launch.Kernel(number)(out := torch.empty(7), 7)
+    assert out.tolist() == list(range(7))

@@ -5,7 +5,7 @@ import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ Row = Mapping[str, Any]
 Result = TypeVar("Result")
 
 _READ_OPTIONS = ("fps", "units", "up", "layout", "person", "mapping")
-_FEW_FILES = 100
+_FEW_FILES = 10
 """For this many, loading the CPU kernels would take longer than they save."""
 
 
@@ -79,16 +79,20 @@ def free_run_folder(name: str, result: str = "model") -> Path:
 
 def for_each_file(paths: Sequence[Path], use: Callable[[Path], Result]) -> dict[Path, Result]:
     """Give the result of each file that has one, and report the others."""
+    results = {}
+    for path in paths:
+        try:
+            results[path] = use(path)
+        except ValueError as error:
+            print_error(error)
+    return results
+
+
+def kernels_for(paths: Sequence[Path]) -> AbstractContextManager[None]:
+    """Give the context in which to run a model on these files."""
     from tgait.nn import plain_pytorch
 
-    results = {}
-    with plain_pytorch() if len(paths) <= _FEW_FILES else nullcontext():
-        for path in paths:
-            try:
-                results[path] = use(path)
-            except ValueError as error:
-                print_error(error)
-    return results
+    return plain_pytorch() if len(paths) <= _FEW_FILES else nullcontext()
 
 
 def print_error(error: Exception) -> None:

@@ -8,6 +8,7 @@ from tgait.cli.common import (
     add_output_options,
     add_read_options,
     for_each_file,
+    kernels_for,
     print_rows,
     read_options,
 )
@@ -50,4 +51,5 @@ def embed_files(
 ) -> dict[Path, "Tensor"]:
     """Give the embedding, as one row, of each file that has one, and report the others."""
     options = read_options(args)
-    return for_each_file(paths, lambda path: recognizer.embed(recognizer.read(path, **options)))
+    with kernels_for(paths):
+        return for_each_file(paths, lambda path: recognizer.embed(recognizer.read(path, **options)))

@@ -7,6 +7,7 @@ from tgait.cli.common import (
     add_output_options,
     add_read_options,
     for_each_file,
+    kernels_for,
     print_rows,
     read_options,
 )
@@ -31,9 +32,10 @@ def run(args: argparse.Namespace) -> int:
     if recognizer.task == "identify":
         raise ValueError(f"{args.model}: this model tells people apart: use enroll and identify")
     paths = find_recordings(args.files)
-    found = for_each_file(
-        paths, lambda path: describe(recognizer, recognizer.read(path, **options))
-    )
+    with kernels_for(paths):
+        found = for_each_file(
+            paths, lambda path: describe(recognizer, recognizer.read(path, **options))
+        )
     answers = [{"file": str(path)} | answer for path, answer in found.items()]
     note_short_walks(sum(answer["strides"] == 0 for answer in answers), len(answers))
     print_rows(answers if args.json else [row for one in answers for row in _rows(one, args)], args)

@@ -62,21 +62,21 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         then_relu: bool = False,
     ) -> Tensor:
         """Normalise ``layer(*inputs)``; in eval mode as its ``then``, which saves a pass."""
-        if self.training:
+        if self.training or self.running_var is None:
             return self(layer(*inputs), mask, then_relu)
         scale = self.weight * (self.running_var + self.eps).rsqrt()
         y = layer(*inputs, then=Affine(scale, self.bias - self.running_mean * scale))
         return relu(y) if then_relu else y
 
     def _suits_kernels(self, x: Tensor) -> bool:
-        usual = self.affine and self.track_running_stats and self.momentum is not None
-        # With several joints there is more than one row, and so a variance.
+        running = self.running_mean, self.running_var
         return (
-            usual
+            self.affine
+            and self.track_running_stats
+            and self.momentum is not None
             and suits_kernels(x)
-            and self.weight.dtype == torch.float32
-            and x.shape[1] > 1
-            and x.shape[3] == self.num_features
+            and x.shape[1] > 1  # With several joints there is more than one row, and so a variance.
+            and all(_is_vector(each, x.shape[3]) for each in running)
         )
 
     def _normalise(self, rows: Tensor) -> Tensor:
@@ -101,3 +101,8 @@ class JointBatchNorm(MaskedBatchNorm):
 @shared_by_layers
 def _real_rows(mask: Tensor, joints: int) -> Tensor:
     return mask[:, None].expand(-1, joints, -1).flatten().nonzero()[:, 0]
+
+
+def _is_vector(x: Tensor | None, length: int) -> bool:
+    """Say whether a kernel can update this many floats here."""
+    return x is not None and (x.dtype, x.shape, x.stride()) == (torch.float32, (length,), (1,))

@@ -1,6 +1,7 @@
 """Savings that are open only while a model runs op by op."""
 
 import functools
+import os
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,12 +12,11 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 from torch.utils.weak import WeakIdKeyDictionary
 
+from tgait.nn.kernels import LANES
+
 Result = TypeVar("Result")
 
-LANES = 16
-"""Floats that the kernels of :mod:`tgait.nn.kernels` take at a time."""
-
-_kernels_allowed = ContextVar("kernels_allowed", default=True)
+_kernels_allowed = ContextVar("kernels", default=os.environ.get("NUMBA_DISABLE_JIT", "0") == "0")
 
 
 def is_eager_cpu(x: Tensor) -> bool:
@@ -30,11 +30,14 @@ def is_eager_cpu(x: Tensor) -> bool:
 
 def suits_kernels(x: Tensor, *widths: int) -> bool:
     """Say whether the kernels can take features ``x`` to these widths."""
-    if not (is_eager_cpu(x) and _kernels_allowed.get() and x.ndim == 4 and x.numel()):
+    if not (is_eager_cpu(x) and _kernels_allowed.get()):
         return False
     computed = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
     return (
-        x.dtype == computed
+        type(x) is Tensor
+        and x.ndim == 4
+        and x.numel() > 0
+        and x.dtype == computed
         and computed in (torch.float32, torch.bfloat16)
         and not any(width % LANES for width in (x.shape[-1], *widths))
     )
@@ -44,8 +47,8 @@ def suits_kernels(x: Tensor, *widths: int) -> bool:
 def plain_pytorch() -> Iterator[None]:
     """Within this block, layers use PyTorch's operators alone, in place of tgait's CPU kernels.
 
-    That is slower, but compiles nothing, and allows second derivatives, ``torch.func``, and hooks
-    on the linear maps and norms inside a transformer.
+    That is slower, but compiles nothing and allows second derivatives; a transformer's also need
+    ``sdpa_kernel(SDPBackend.MATH)``. Keep the backward pass inside the block.
     """
     token = _kernels_allowed.set(False)
     try:

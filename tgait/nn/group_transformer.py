@@ -1,5 +1,7 @@
 """A transformer layer within groups of frames."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -50,7 +52,7 @@ class GroupTransformer(nn.Module):
         return in_chunks(self._encode, x, groups) if is_eager_cpu(x) else self._encode(x, groups)
 
     def _encode(self, x: Tensor, groups: Tensor) -> Tensor:
-        if suits_kernels(x) and groups.shape[1] <= SHORT and x.shape[-1] % (4 * self.heads) == 0:
+        if self._suits_kernels(x, groups):
             return self._fused(x, groups)
         x = self.attention_norm(add(self.dropout(self._attend(x, groups)), x))
         return self.output_norm(add(self.dropout(self.contract(relu(self.expand(x)))), x))
@@ -58,18 +60,38 @@ class GroupTransformer(nn.Module):
     def _attend(self, x: Tensor, groups: Tensor) -> Tensor:
         return self.merge(group_attention(self.qkv(x), groups, self.heads))
 
-    def _fused(self, x: Tensor, groups: Tensor) -> Tensor:
-        from tgait.nn.kernels.transformer import FusedTransformer, Settings
-
-        dropout = self.dropout.p if self.dropout.training else 0
-        settings = Settings(self.heads, self.output_norm.eps, dropout, torch.is_grad_enabled())
-        layers = (
+    def _layers(self) -> list[Any]:
+        return [
             self.qkv,
             self.merge,
             self.expand,
             self.contract,
             self.attention_norm,
             self.output_norm,
+        ]
+
+    def _suits_kernels(self, x: Tensor, groups: Tensor) -> bool:
+        # The kernels read these layers' parameters and never call them.
+        as_built = not any(
+            type(layer) not in (Pointwise, nn.LayerNorm) or _has_hooks(layer)
+            for layer in self._layers()
         )
-        parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
+        return (
+            as_built
+            and suits_kernels(x, self.expand.out_features)
+            and groups.shape[1] <= SHORT
+            and x.shape[-1] % (4 * self.heads) == 0
+        )
+
+    def _fused(self, x: Tensor, groups: Tensor) -> Tensor:
+        from tgait.nn.kernels.transformer import FusedTransformer, Settings
+
+        eps = self.attention_norm.eps, self.output_norm.eps
+        dropout = self.dropout.p if self.dropout.training else 0
+        settings = Settings(self.heads, eps, dropout, torch.is_grad_enabled())
+        parameters = [each for layer in self._layers() for each in (layer.weight, layer.bias)]
         return FusedTransformer.apply(x, groups, settings, *parameters)
+
+
+def _has_hooks(layer: nn.Module) -> bool:
+    return bool(layer._forward_pre_hooks or layer._forward_hooks or layer._backward_hooks)

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from tgait.nn.eager import suits_kernels
+
 
 def strip_pool(x: Tensor, parts: int) -> Tensor:
     """Add the mean and the maximum over each of ``parts`` equal horizontal strips.
@@ -11,6 +13,10 @@ def strip_pool(x: Tensor, parts: int) -> Tensor:
         x: ``(images, height, width, channels)``
         output: ``(images, parts, channels)``
     """
+    if suits_kernels(x) and x.shape[1] % parts == 0:
+        from tgait.nn.kernels.pooling import Pool
+
+        return Pool.apply(x, x.shape[1] // parts, x.shape[2], True).squeeze(2)
     strips = x.unflatten(1, (parts, -1)).flatten(2, 3)
     return strips.mean(2) + strips.amax(2)
 

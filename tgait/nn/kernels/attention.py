@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tgait.nn.eager import LANES, shared_by_layers
+from tgait.nn.eager import shared_by_layers
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.lanes import exp2, full, load, store, transpose, where_less
 from tgait.nn.kernels.launch import Kernel, inner, per_worker, share
 from tgait.nn.pointwise import as_image
@@ -88,7 +89,7 @@ def _attend(worker: int, end: int, call: Any) -> None:
             wide[lane] = joint * frames * 3 * channels + within
         size = 0
         for slot in range(group * slots, (group + 1) * slots):
-            if groups[slot] >= 0:
+            if 0 <= groups[slot] < walks * frames:
                 rows[size] = groups[slot] // frames * joints * frames + groups[slot] % frames
                 size += 1
 

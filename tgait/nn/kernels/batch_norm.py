@@ -4,11 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.lanes import full, load, store, where_less
-from tgait.nn.kernels.launch import Kernel, inner, per_worker, share
+from tgait.nn.kernels.launch import Kernel, first_order, floats, inner, per_worker, share
 
 _BLOCK = 16
 """Rows that are summed in registers before they join the total."""
@@ -27,8 +26,9 @@ class BatchNorm(torch.autograd.Function):
         norm: nn.BatchNorm1d,
         relu: bool,
     ) -> Tensor:
-        x, sizes = x.contiguous(), (len(real), len(weight))
-        y, moments = torch.empty_like(x), per_worker(4, len(weight))
+        x, weight, bias = x.contiguous(), floats(weight), floats(bias)
+        sizes = len(real), len(weight)
+        y, moments = torch.empty_like(x), per_worker(3, len(weight))
         statistics = x.new_empty(3, len(weight), dtype=torch.float32)
         _moments(x, real, moments, *sizes)
         running = norm.running_mean, norm.running_var, norm.momentum
@@ -39,11 +39,11 @@ class BatchNorm(torch.autograd.Function):
         return y
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, real, statistics, bias = ctx.saved_tensors
-        grad_x, sums = torch.empty_like(x), per_worker(4, len(bias))
-        arguments = grad.contiguous(), x, real, statistics, bias, ctx.relu, len(real), len(bias)
+        grad_x, sums = torch.empty_like(x), per_worker(3, len(bias))
+        arguments = grad, x, real, statistics, bias, ctx.relu, len(real), len(bias)
         _gradient_sums(sums, *arguments)
         sums = sums.sum(0)
         _gradient(grad_x, sums, *arguments)
@@ -76,19 +76,18 @@ def _moments(worker: int, end: int, call: Any) -> None:
                     size, sums, squares = size + 1, sums + value, squares + value * value
             if size:
                 mean = sums * (1 / size)
-                at = 4 * worker * channels + c
+                at = 3 * worker * channels + c
                 _pool(moments, at, channels, full(size), origin + mean, squares - sums * mean)
 
 
 @Kernel
 def _merge(worker: int, end: int, call: Any) -> None:
     """Fill ``statistics`` with the mean, one over the deviation, and that times the weight."""
-    workers, moments, weight, statistics, running_mean, running_var, momentum, eps, channels = call[
-        0
-    ]
+    workers, moments, weight, statistics, running_mean, running_var = call[0][:6]
+    momentum, eps, channels = call[0][6:]
     for vector in share(worker, end, workers, channels // LANES):
         for other in range(1, workers):
-            at = 4 * other * channels + vector * LANES
+            at = 3 * other * channels + vector * LANES
             mean, squares = load(moments, at + channels), load(moments, at + 2 * channels)
             _pool(moments, vector * LANES, channels, load(moments, at), mean, squares)
         for c in range(vector * LANES, (vector + 1) * LANES):
@@ -96,8 +95,9 @@ def _merge(worker: int, end: int, call: Any) -> None:
             scale = (spread / size + eps) ** -0.5
             statistics[c], statistics[channels + c] = average, scale
             statistics[2 * channels + c] = scale * weight[c]
-            running_mean[c] += momentum * (average - running_mean[c])
-            running_var[c] += momentum * (spread / (size - 1) - running_var[c])
+            if size > 1:
+                running_mean[c] += momentum * (average - running_mean[c])
+                running_var[c] += momentum * (spread / (size - 1) - running_var[c])
 
 
 @Kernel
@@ -134,7 +134,7 @@ def _gradient_sums(worker: int, end: int, call: Any) -> None:
                 if real[row]:
                     g, unit = _before_relu(arguments, row, c)
                     size, of_weight, of_bias = size + 1, of_weight + g * unit, of_bias + g
-            at = 4 * worker * channels + c
+            at = 3 * worker * channels + c
             store(sums, at, load(sums, at) + of_weight)
             store(sums, at + channels, load(sums, at + channels) + of_bias)
             store(sums, at + 2 * channels, load(sums, at + 2 * channels) + size)

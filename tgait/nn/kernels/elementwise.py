@@ -4,11 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.lanes import load, store, where_less
-from tgait.nn.kernels.launch import Kernel, share
+from tgait.nn.kernels.launch import Kernel, first_order, share
 
 _TINY = torch.finfo(torch.float32).tiny
 
@@ -23,10 +22,10 @@ class Add(torch.autograd.Function):
         return y
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         if (y := ctx.saved_tensors[0]) is not None:
-            grad = where_positive(torch.empty_like(y), grad.contiguous(), y)
+            grad = where_positive(torch.empty_like(y), grad, y)
         return grad, grad, None
 
 

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.elementwise import add_into
 from tgait.nn.kernels.lanes import full, load, store, total
-from tgait.nn.kernels.launch import Kernel, floats, per_worker, share
+from tgait.nn.kernels.launch import Kernel, first_order, floats, per_worker, share
 from tgait.nn.kernels.products import project, project_backward
 from tgait.nn.pointwise import as_image
 
@@ -39,12 +38,12 @@ class SparseGraphConv(torch.autograd.Function):
         return add_into(y, y, bias[:, None].to(y.dtype), relu=False).detach()
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, adjacency, edges, kernel = ctx.saved_tensors
         (joints, frames), learns = x.shape[1:3], any(ctx.needs_input_grad[3:])
         # The sums are three times the size of x, and quick to work out again.
-        images = as_image(grad.contiguous()), _aggregated(x, adjacency, edges)
+        images = as_image(grad), _aggregated(x, adjacency, edges)
         of_sums, of_weight, of_bias = project_backward(*images, kernel, learns, joints, frames)
         of_x, of_adjacency = torch.empty_like(x), per_worker(*adjacency.shape)
         _aggregate_backward(of_sums, x, adjacency, edges, of_x, of_adjacency, len(edges), *x.shape)

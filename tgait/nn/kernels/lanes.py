@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 """Marks a function that gives a signature and emits LLVM; its callers omit the first argument."""

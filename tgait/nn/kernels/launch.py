@@ -5,12 +5,14 @@ A second pool of threads would compete with PyTorch's, which spin for a while af
 
 import ctypes
 import functools
+import pickle
 import struct
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numba import cfunc, njit, types
 from torch import Tensor
@@ -21,7 +23,6 @@ _TYPES = {
     torch.int64: types.CPointer(types.int64),
     torch.bool: types.CPointer(types.uint8),
     int: types.int64,
-    bool: types.int64,
     float: types.float64,
 }
 
@@ -54,12 +55,20 @@ class Kernel:
 
     def __call__(self, *arguments: Any) -> None:
         workers = torch.get_num_threads()
-        kinds: list[Any] = [
-            each.dtype if isinstance(each, Tensor) else type(each) for each in arguments
-        ]
-        values = [each.data_ptr() if isinstance(each, Tensor) else each for each in arguments]
+        kinds: list[Any] = []
+        values = []
+        for each in arguments:
+            if not isinstance(each, Tensor):
+                kinds.append(float if isinstance(each, float | np.floating) else int)
+                values.append(each)
+            elif each.is_cpu:
+                kinds.append(each.dtype)
+                values.append(each.data_ptr())
+            else:
+                raise RuntimeError(f"the features are on the CPU, but a tensor is on {each.device}")
         compiled, layout = self._compiled(*kinds)
-        _parallel_for(0, workers, 1, compiled.address, layout.pack(workers, *values))
+        if _parallel_for(0, workers, 1, compiled.address, layout.pack(workers, *values)):
+            raise RuntimeError(f"PyTorch could not run the kernel {self._function.__name__}")
 
     def _compile(self, *kinds: Any) -> tuple[Any, struct.Struct]:
         layout = struct.Struct("q" + "".join("d" if kind is float else "q" for kind in kinds))
@@ -69,8 +78,25 @@ class Kernel:
         )
         try:
             return build(cache=True)(self._function), layout
-        except (RuntimeError, OSError):  # There is nowhere to keep the compiled code.
+        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
+            # There is nowhere to keep the compiled code, or what was kept is damaged.
             return build()(self._function), layout
+
+
+def first_order(backward: Callable[[Any, Tensor], Any]) -> Callable[[Any, Tensor], Any]:
+    """Give a backward pass its gradient as a kernel takes it, and refuse to differentiate it.
+
+    PyTorch's ``once_differentiable`` lets some second derivatives come out as zero.
+    """
+
+    @functools.wraps(backward)
+    def checked(ctx: Any, grad: Tensor) -> Any:
+        if torch.is_grad_enabled():
+            raise RuntimeError("for create_graph=True, run the model in tgait.nn.plain_pytorch()")
+        # A gradient that is known to be zero has no memory.
+        return backward(ctx, grad.contiguous() if grad.data_ptr() else grad.new_zeros(grad.shape))
+
+    return checked
 
 
 def floats(parameter: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.lanes import full, load, store, total
 from tgait.nn.kernels.launch import Kernel, floats, per_worker, share
 
@@ -38,7 +38,7 @@ def norm_of_sum_backward(
     grads: list[Tensor], unit: Tensor, scales: Tensor, weight: Tensor
 ) -> tuple[Tensor, ...]:
     """Give the gradients of the sum, the weight and the bias, from one or two of the result."""
-    grad_sum, sums = torch.empty_like(unit), per_worker(4, len(weight))
+    grad_sum, sums = torch.empty_like(unit), per_worker(3, len(weight))
     tensors = grads[0], grads[-1], unit, scales, floats(weight), grad_sum, sums
     _normalise_backward(*tensors, len(grads) == 2, len(scales), len(weight))
     return grad_sum, *sums.sum(0).unbind()[:2]
@@ -79,8 +79,8 @@ def _normalise(worker: int, end: int, call: Any) -> None:
 @Kernel
 def _normalise_backward(worker: int, end: int, call: Any) -> None:
     workers, grad, more, unit, scales, weight, grad_sum, sums, both, count, channels = call[0]
-    of_weight = 4 * worker * channels
-    of_bias, weighted = of_weight + channels, of_weight + 2 * channels
+    of_weight = 3 * worker * channels
+    of_bias, weighted = of_weight + channels, of_weight + 2 * channels  # the last is scratch
     for block in share(worker, end, workers, -(-count // _BLOCK)):
         rows = range(block * _BLOCK, min((block + 1) * _BLOCK, count))
         for row in rows:

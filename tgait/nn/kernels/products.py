@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tgait.nn.eager import LANES
+from tgait.nn.kernels import LANES
 from tgait.nn.kernels.lanes import full, load, store
 from tgait.nn.kernels.launch import Kernel, per_worker, share
 from tgait.nn.pointwise import convolve, dilation
@@ -19,10 +19,15 @@ _BLOCK = 16
 """Rows that are summed in a register before they join the total."""
 
 
+def in_rows(image: Tensor) -> Tensor:
+    """Give an image with each pixel's channels together. It takes no copy unless they are not."""
+    return image.contiguous(memory_format=torch.channels_last)
+
+
 def project(image: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
     """Map an image's channels by a 1x1 kernel of the image's precision."""
     bias = None if bias is None else bias.to(image.dtype)
-    return convolve(image, kernel, bias).contiguous(memory_format=torch.channels_last)
+    return in_rows(convolve(image, kernel, bias))
 
 
 def project_backward(
@@ -36,7 +41,7 @@ def project_backward(
     convolves = learns and grad.dtype == torch.float32
     settings = None, (1, 1), (0, 0), dilation(), False, (0, 0), 1, (True, convolves, False)
     of_image, of_kernel, _ = torch.ops.aten.convolution_backward(grad, image, kernel, *settings)
-    of_image = of_image.contiguous(memory_format=torch.channels_last)
+    of_image = in_rows(of_image)
     if not learns:
         return of_image, None, None
     (outputs, inputs), rows = kernel.shape[:2], image.shape[3]
