@@ -5,10 +5,12 @@ draws one recording as a strip. `fit` takes one short epoch, and `evaluate` one 
 folds. `extract` is under Video. The last table is the least of two runs in turn.
 """
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks import formats, inputs
 from benchmarks.measure import GROWTH, Bench, Cost, growth, process_cost, table
@@ -49,6 +51,10 @@ def rows(bench: Bench) -> Iterator[list[object]]:
     scales = [arguments(root, scale) for scale in bench.scales]
     for name in scales[0]:
         yield [f"`{name}`", *growth(*(tgait(name, *given[name]) for given in scales))]
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str(root / "kernels")):
+        cost = tgait("fit", *scales[0]["fit"], "--out", root / "first-run")
+    yield ["`fit`, with the kernels yet to compile", *growth(cost)]
+    yield ["`demo`", *growth(tgait("demo", "--out", root / "demo"))]
     if inputs.HAS_ONNX:
         cost = tgait("export", inputs.saved_model(root, "identity"), "--out", root / "graph.onnx")
         yield ["`export`", *growth(cost)]

@@ -52,8 +52,8 @@ def row(bench: Bench, recipe: str, scale: int, filmed: bool = False) -> list[obj
 
 def run(bench: Bench) -> None:
     """Print the table."""
-    cases = [(recipe, scale) for recipe in inputs.RECIPES for scale in bench.scales]
+    cases = [*((recipe, False) for recipe in inputs.RECIPES), ("identity", True)]
     table(
         ["recipe", "input", "walks", "steps x walks", "epoch ms", "step ms", "wait ms", "waiting"],
-        (row(bench, *case) for case in [*cases, ("identity", 1, True)]),
+        (row(bench, recipe, scale, filmed) for recipe, filmed in cases for scale in bench.scales),
     )

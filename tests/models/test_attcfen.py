@@ -109,6 +109,14 @@ def test_the_joints_get_their_share_of_the_distance():
     torch.testing.assert_close(distance, 0.7 * gaps[:4].mean() + 0.3 * gaps[4])
 
 
+def test_the_regions_count_in_the_distance_by_their_weights():
+    model = small(inputs=["pose"], regions=True, region_weights=[4, 1, 3, 2]).eval()
+    embedding = model.embed(batch(6, 4))
+    first, second = torch.nn.functional.normalize(embedding, dim=-1)
+    expected = (first - second).norm(dim=-1) @ torch.tensor([0.4, 0.1, 0.3, 0.2])
+    torch.testing.assert_close((embedding[0] - embedding[1]).norm(dim=-1).mean(), expected)
+
+
 def test_it_is_rebuilt_from_json():
     model, walks = small(streams=[["bone", "sway"]]).eval(), batch(4)
     rebuilt = build(json.loads(json.dumps(spec_of(model))), GaitModel).eval()
@@ -127,6 +135,7 @@ def test_it_is_rebuilt_from_json():
         ({"temporal": "lstm"}, "temporal must"),
         ({"parts": 5}, "5 equal parts"),
         ({"joint_share": 1}, "joint_share"),
+        ({"region_weights": [1, 1]}, "region_weights"),
     ],
 )
 def test_bad_arguments_are_refused(changes, cause):

@@ -64,6 +64,7 @@ class AttCFEN(GaitModel):
         cosine: Classify by angle, not by a linear layer.
         regions: Give the joints the four parts of a :class:`tgait.nn.RegionEmbedding`, in place of
             one; ``pool_joints`` then has no effect.
+        region_weights: How much the body, trunk, legs and arms count, beside each other.
     """
 
     lengths: Tensor
@@ -94,6 +95,7 @@ class AttCFEN(GaitModel):
         joint_share: float = 0.5,
         cosine: bool = False,
         regions: bool = False,
+        region_weights: Sequence[float] = (1, 1, 1, 1),
     ) -> None:
         super().__init__()
         if not inputs or not {"pose", "silhouette"}.issuperset(inputs):
@@ -102,6 +104,8 @@ class AttCFEN(GaitModel):
             raise ValueError(f"temporal must be 'cycle' or 'conv', not {temporal!r}")
         if not 0 < joint_share < 1:
             raise ValueError(f"joint_share must lie between 0 and 1, not {joint_share}")
+        if len(region_weights) != len(REGIONS) or min(region_weights) <= 0:
+            raise ValueError(f"region_weights needs a positive number for each of {REGIONS}")
         self.inputs, self.dims, self.temporal = tuple(inputs), dims, temporal
         self.lcfen: LCFEN | None = None
         self.jcfen: JCFEN | None = None
@@ -131,7 +135,7 @@ class AttCFEN(GaitModel):
             )
             if regions:
                 self.regions = RegionEmbedding(graph, joined_widths[-1], embedding)
-                shares += [joint_share / len(REGIONS)] * len(REGIONS)
+                shares += [joint_share * weight / sum(region_weights) for weight in region_weights]
             else:
                 self.pool_joints = pool_joints
                 features = joined_widths[-1] * (1 if pool_joints else len(graph))

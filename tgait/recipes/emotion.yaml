@@ -3,11 +3,12 @@ data:
   name: WalkFolder
 model:
   name: GaitCycFormer
-  streams: [position, log_speed, log_acceleration]
-  backbone: [64]
+  streams: [position, direction, velocity, log_speed, log_acceleration]
+  backbone: [32]
   blocks: [32]
   heads: 2
   kernel_size: 5
+  dropout: 0.3
 transforms:
   - name: FillGaps
   - name: SegmentCycles

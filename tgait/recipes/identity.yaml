@@ -22,7 +22,7 @@ whitening: 0.3
 trainer: {max_epochs: 20}
 when:
   pose:
-    model: {stream_widths: [], joined_widths: [128], regions: true}
+    model: {stream_widths: [], joined_widths: [128], regions: true, region_weights: [2, 1, 2, 1]}
     loss: {logit_margin: 5.6}
     transforms:
       - &fill {name: FillGaps}

@@ -2,6 +2,6 @@
 base: emotion
 model:
   name: STGCN
-  streams: [position, log_speed, log_acceleration]
+  streams: [position, direction, velocity, log_speed, log_acceleration]
   widths: [32, 32, 64]
   kernel_size: 5
