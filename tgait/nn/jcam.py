@@ -25,10 +25,12 @@ class JCAM(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         x = x * self.joints(mean_over_frames(x, mask))[:, :, None].to(x.dtype)
-        weights = self.frames(x.mean(1), None if mask is None else mask[..., None])
+        weights = self.frames(x.sum(1) / x.shape[1], None if mask is None else mask[..., None])
         return x * (1 + weights)[:, None].to(x.dtype)
 
 
 def mean_over_frames(x: Tensor, mask: Tensor | None) -> Tensor:
     """Average each joint over its real frames: ``(walks, joints, channels)``."""
-    return x.mean(2) if mask is None else zero_padding(x, mask).sum(2) / mask.sum(1)[:, None, None]
+    # In bf16, a sum and a division spare the two passes over all of x that a mean would add.
+    frames = x.shape[2] if mask is None else mask.sum(1)[:, None, None]
+    return zero_padding(x, mask).sum(2) / frames

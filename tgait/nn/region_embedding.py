@@ -46,5 +46,5 @@ class RegionEmbedding(nn.Module):
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         trust = (_SHARPNESS * self.trust(x).float()).sigmoid() + _LEAST_TRUST
         trust = zero_padding(trust, mask)
-        joints = (x * (trust / trust.sum(2, True)).to(x.dtype)).sum(2)
+        joints = ((trust / trust.sum(2, True)).to(x.dtype).mT @ x)[:, :, 0]
         return self.project((joints[:, None] * self.members[..., None].to(x.dtype)).flatten(2))
