@@ -292,3 +292,10 @@ def test_a_kernel_runs_where_its_code_cannot_be_kept(monkeypatch):
     monkeypatch.setattr(launch, "cfunc", cfunc)
     launch.Kernel(number)(out := torch.empty(7), 7)
     assert out.tolist() == list(range(7))
+
+
+def test_the_kernels_need_no_onednn_for_the_products(monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    for count in (1, 2):
+        torch.set_num_threads(count)
+        assert_like_double(*small_block(), torch.float32)

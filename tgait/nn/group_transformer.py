@@ -11,7 +11,7 @@ from tgait.nn.group_attention import group_attention
 from tgait.nn.pointwise import Pointwise
 
 SHORT = 256
-"""The largest group that the kernels take. Beyond it, PyTorch's fused attention is quicker."""
+"""The largest group that the kernels take: they write its scores out whole."""
 
 
 class GroupTransformer(nn.Module):

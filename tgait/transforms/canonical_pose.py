@@ -21,7 +21,6 @@ _CLEAR_FACING = 0.1
 _KNEE_DOUBT = 0.55
 """Axes count as mirrored only if this share of the knees' bend points backwards. In motion capture
 it is over 0.9 one way or the other; a depth camera's knees are too noisy to overrule its axes."""
-
 _LEAST_SWING = 0.2
 """In bones. Feet that swing less than this leave the heading to the hips and shoulders."""
 
