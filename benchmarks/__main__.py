@@ -28,7 +28,7 @@ SECTIONS = [
     "video",
     "commands",
 ]
-PACKAGES = "tgait torch torch-geometric pytorch-lightning numpy onnxruntime mediapipe"
+PACKAGES = "tgait torch torch-geometric pytorch-lightning numba numpy onnxruntime mediapipe"
 PEERS = "pybvh bvhio gaitkit"
 
 
