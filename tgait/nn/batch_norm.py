@@ -19,9 +19,12 @@ class Affine(NamedTuple):
     def __call__(self, x: Tensor) -> Tensor:
         return torch.addcmul(self.shift, x, self.scale)
 
-    def fold(self, kernel: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the weight and bias of a linear layer or convolution followed by this map."""
-        return kernel * self.scale.view(-1, *[1] * (kernel.ndim - 1)), self(bias)
+
+def folded(kernel: Tensor, bias: Tensor, then: Affine | None) -> tuple[Tensor, Tensor]:
+    """Give the weight and bias of a linear layer or convolution that is followed by ``then``."""
+    if then is None:
+        return kernel, bias
+    return kernel * then.scale.view(-1, *[1] * (kernel.ndim - 1)), then(bias)
 
 
 class MaskedBatchNorm(nn.BatchNorm1d):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tgait.nn.batch_norm import Affine
+from tgait.nn.batch_norm import Affine, folded
 from tgait.nn.eager import is_eager_cpu
 
 
@@ -39,7 +39,4 @@ class Pointwise(nn.Linear):
     """``nn.Linear``, computed by :func:`pointwise`; ``then`` is applied in the same pass."""
 
     def forward(self, x: Tensor, then: Affine | None = None) -> Tensor:
-        weight, bias = (
-            (self.weight, self.bias) if then is None else then.fold(self.weight, self.bias)
-        )
-        return pointwise(x, weight, bias)
+        return pointwise(x, *folded(self.weight, self.bias, then))

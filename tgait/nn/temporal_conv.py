@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tgait.nn.batch_norm import Affine
+from tgait.nn.batch_norm import Affine, folded
 from tgait.nn.masking import zero_padding
 
 _SHORT_REACH = 8
@@ -33,9 +33,7 @@ class TemporalConv(nn.Conv2d):
 
     def forward(self, x: Tensor, mask: Tensor | None = None, then: Affine | None = None) -> Tensor:
         x = zero_padding(x, mask)
-        weight, bias = (
-            (self.weight, self.bias) if then is None else then.fold(self.weight, self.bias)
-        )
+        weight, bias = folded(self.weight, self.bias, then)
         # oneDNN's bf16 kernel gets the weights' gradient wrong when it strides over a lone frame.
         stride, reach = 1 if x.shape[2] == 1 else self.stride[1], self.kernel_size[1] // 2
         if reach > _SHORT_REACH:
