@@ -66,13 +66,13 @@ def close(actual, expected, within):
     torch.testing.assert_close(actual, expected, atol=within, rtol=0)
 
 
-@pytest.mark.parametrize("heading", ["girdles", "stride"])
+@pytest.mark.parametrize("options", [{}, {"heading": "stride", "front": "legs"}])
 @pytest.mark.parametrize("anatomy", [True, False])
 @given(st.floats(0, 6.28), st.floats(0.01, 100), st.floats(-5, 5), st.sampled_from([-1, 1]))
 def test_place_heading_size_and_mirrored_axes_do_not_matter(
-    heading, anatomy, angle, scale, shift, flip
+    options, anatomy, angle, scale, shift, flip
 ):
-    walk, canonical = stick_walker(2), CanonicalPose(heading=heading)
+    walk, canonical = stick_walker(2), CanonicalPose(**options)
     if not anatomy:
         bones = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]
         walk = GaitData(walk.pose[:, [0, 3, 6, 11, 15]], Skeleton("abcde", bones), 30)
@@ -99,11 +99,27 @@ def test_the_stride_gives_the_heading_where_the_hips_and_shoulders_are_askew(ske
     close(CanonicalPose(True, "stride")(with_pose(walk, turned(askew, angle))).pose, askew, 0.03)
 
 
+def test_the_legs_tell_the_front_where_the_sides_are_named_as_if_facing_the_camera():
+    walk = stick_walker(10)
+    truth = walk.pose - walk.pose[:, :1]
+    # Seen from behind with the sides' names swapped, a walker is their own image in depth.
+    tracked = truth.clone()
+    tracked[-100:, :, 2] *= -1
+    by_sides, by_legs = (
+        CanonicalPose(True, front=front)(with_pose(walk, tracked)).pose
+        for front in ("sides", "legs")
+    )
+    for frames in (slice(150), slice(-50, None)):
+        close(by_legs[frames], truth[frames], 0.03)
+    assert (by_sides - truth)[-50:].abs().max() > 0.3
+
+
 @pytest.mark.parametrize("frames", [1, 40])
 def test_someone_who_stands_still_faces_as_their_hips_and_shoulders_do(frames):
     walk = stick_walker(1)
     walk = with_pose(walk, turned(walk.pose[[5] * frames], 2))
-    close(CanonicalPose(heading="stride")(walk).pose, CanonicalPose()(walk).pose, 1e-4)
+    by_legs = CanonicalPose(heading="stride", front="legs")
+    close(by_legs(walk).pose, CanonicalPose()(walk).pose, 1e-4)
 
 
 def test_a_2d_walker_faces_x_there_and_back():

@@ -10,6 +10,7 @@ from torch_geometric.transforms import BaseTransform
 
 from tgait.cycles.facing import knee_bend
 from tgait.data import STREAM_KEYS, GaitData, locate, stream
+from tgait.data.anatomy import both_sides
 from tgait.registry import register
 from tgait.transforms.signals import moving_average
 
@@ -17,7 +18,7 @@ _STRIDE_SECONDS = 1.1
 """The heading is averaged over this long, so that the hips' swing within a stride is kept."""
 _MEAN_BONE_METRES = 0.28
 _CLEAR_FACING = 0.1
-"""In 2D, knees that lead by this share of a bone show the facing beyond doubt."""
+"""Knees or toes that lead by this share of a bone show the facing beyond doubt."""
 _KNEE_DOUBT = 0.55
 """Axes count as mirrored only if this share of the knees' bend points backwards. In motion capture
 it is over 0.9 one way or the other; a depth camera's knees are too noisy to overrule its axes."""
@@ -41,14 +42,20 @@ class CanonicalPose(BaseTransform):
         heading: What counts as ahead in 3D: square to the hips and shoulders (``"girdles"``), or
             along the line that the feet swing on (``"stride"``). A camera that sees a walker
             from the side places the far hip and shoulder badly, but sees the stride well.
+        front: What tells front from back in 3D: the joints' names for left and right
+            (``"sides"``), or where knees and toes point from stride to stride (``"legs"``). A
+            Kinect names the sides as if everybody faced it.
     """
 
     keep_size: bool = False
     heading: Literal["girdles", "stride"] = "girdles"
+    front: Literal["sides", "legs"] = "sides"
 
     def __post_init__(self) -> None:
         if self.heading not in ("girdles", "stride"):
             raise ValueError(f"heading must be 'girdles' or 'stride', not {self.heading!r}")
+        if self.front not in ("sides", "legs"):
+            raise ValueError(f"front must be 'sides' or 'legs', not {self.front!r}")
 
     def forward(self, walk: GaitData) -> GaitData:
         if not walk.require("pose").isfinite().all():
@@ -65,6 +72,8 @@ class CanonicalPose(BaseTransform):
             if self.heading == "stride":
                 axes = _turned_to_stride(walk, axes, window, size)
             walk.pose = walk.pose @ axes
+            if self.front == "legs":
+                walk.pose = _legs_ahead(walk, window, size)
         else:
             # In an image, size changes with the distance from the camera.
             size = moving_average(size, 2 * window)[:, None, None]
@@ -117,6 +126,14 @@ def _turned_to_stride(walk: GaitData, axes: Tensor, window: float, size: Tensor)
     turned = axes.clone()
     turned[:, ::2, ::2] = torch.stack([left, ahead], -1)
     return turned
+
+
+def _legs_ahead(walk: GaitData, window: float, size: Tensor) -> Tensor:
+    """Reverse z wherever knees and toes clearly point against it; the names' left stays at +x."""
+    ankles, toes = locate(walk, both_sides("ankle", "toe")).chunk(2, 1)
+    lead = (knee_bend(walk) + (toes - ankles).nansum(1) / 2)[:, 2] / size
+    backwards = moving_average(lead, 2 * window) < -_CLEAR_FACING
+    return torch.where(backwards[:, None, None], walk.pose * torch.tensor([1, 1, -1]), walk.pose)
 
 
 def _facing_x(walk: GaitData, window: float, size: Tensor) -> Tensor:
