@@ -23,7 +23,7 @@ VARIANTS = [
     {"temporal": "conv", "cosine": True, "pool_joints": False},
     {"inputs": ["pose"], "streams": [["position", "bone_length"], "velocity"]},
     {"inputs": ["pose"], "stream_widths": [], "regions": True},
-    {"regions": True},
+    {"regions": True, "posture_streams": ["direction"]},
     {"inputs": ["silhouette"], "skeleton": None},
 ]
 
@@ -64,8 +64,8 @@ def test_what_lies_in_the_padding_does_not_matter_in_training(changes):
     model = small(**changes)
     tensors = model.tensors(PaddedView(batch(9, 1, 6)))
     clean = model.encode(**tensors)
-    if "x" in tensors:
-        tensors["x"].transpose(1, 2)[~tensors["mask"]] = 50
+    for name in {"x", "posture"} & set(tensors):
+        tensors[name].transpose(1, 2)[~tensors["mask"]] = 50
     if "silhouette" in tensors:
         tensors["silhouette"][~tensors["mask"]] = 255
     torch.testing.assert_close(model.encode(**tensors), clean, rtol=1e-4, atol=1e-4)
@@ -109,11 +109,19 @@ def test_the_joints_get_their_share_of_the_distance():
     torch.testing.assert_close(distance, 0.7 * gaps[:4].mean() + 0.3 * gaps[4])
 
 
-def test_the_regions_count_in_the_distance_by_their_weights():
-    model = small(inputs=["pose"], regions=True, region_weights=[4, 1, 3, 2]).eval()
+@pytest.mark.parametrize(
+    ("changes", "shares"),
+    [
+        ({"regions": True}, [0.4, 0.1, 0.3, 0.2]),
+        ({"regions": True, "posture_streams": ["bone"]}, [0.2, 0.05, 0.15, 0.1] * 2),
+        ({"posture_streams": ["bone"]}, [0.5, 0.2, 0.05, 0.15, 0.1]),
+    ],
+)
+def test_the_regions_count_in_the_distance_by_their_weights(changes, shares):
+    model = small(inputs=["pose"], region_weights=[4, 1, 3, 2], **changes).eval()
     embedding = model.embed(batch(6, 4))
     first, second = torch.nn.functional.normalize(embedding, dim=-1)
-    expected = (first - second).norm(dim=-1) @ torch.tensor([0.4, 0.1, 0.3, 0.2])
+    expected = (first - second).norm(dim=-1) @ torch.tensor(shares)
     torch.testing.assert_close((embedding[0] - embedding[1]).norm(dim=-1).mean(), expected)
 
 

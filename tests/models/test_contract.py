@@ -16,6 +16,7 @@ from tgait.data import GaitData, PaddedView, Skeleton
 from tgait.datasets import SyntheticWalks
 from tgait.inference import Recognizer, export_onnx, onnx_inputs, save
 from tgait.models import STGCN, AttCFEN, GaitCycFormer, GaitModel, GaitPart
+from tgait.nn import CovarianceHead
 from tgait.registry import build
 from tgait.transforms import AlignSilhouettes
 
@@ -27,9 +28,10 @@ TINY = {
         "heads": 2,
         "image_widths": [2, 4, 8],
         "parts": 2,
+        "posture_streams": ["bone_length"],
         "embedding": 6,
     },
-    "GaitCycFormer": {"backbone": [6], "blocks": [8], "heads": 2},
+    "GaitCycFormer": {"backbone": [6], "blocks": [8], "heads": 2, "covariance_streams": ["bone"]},
     "GaitGraph": {"widths": [6, 8], "reduction": 2, "embedding": 6},
     "GaitPart": {"widths": [2, 4, 8], "parts": 2, "embedding": 6},
     "GaitSet": {"widths": [2, 4, 4], "embedding": 3},
@@ -64,7 +66,10 @@ def tiny_model(name, skeleton="egait16", dims=3, num_classes=3):
     with torch.no_grad():
         for parameter in model.parameters():
             parameter += 0.1 * torch.randn_like(parameter)
-        model(Batch.from_data_list([random_walk(n, 4, skeleton, dims) for n in (5, 9, 7)]))
+        known = Batch.from_data_list([random_walk(n, 4, skeleton, dims) for n in (5, 9, 7)])
+        embeddings = model.embed(known)
+    if isinstance(model.head, CovarianceHead):
+        model.head.fit(embeddings, torch.arange(3))
     return model.eval()
 
 
@@ -112,8 +117,8 @@ def test_padding_stays_out_of_training(model, walks):
     wider = PaddedView(batch)
     wider.mask = F.pad(wider.mask, (0, 5))
     littered = model.tensors(wider)
-    if "x" in littered:
-        littered["x"].transpose(1, 2)[~wider.mask] = 50
+    for name in {"x", "posture", "motion"} & set(littered):
+        littered[name].transpose(1, 2)[~wider.mask] = 50
     if "silhouette" in littered:
         littered["silhouette"][~wider.mask] = 255
 

@@ -32,11 +32,24 @@ def test_a_row_keeps_the_recipe_and_the_users_settings(tmp_path):
     path.write_text("base: emotion\nwhen: {pose: {transforms: [{name: FillGaps}]}}")
     row = load_ablation("gaitcycformer-table4", path, {"seed": 7})["TCN, a fifth"]
     assert (row.seed, row.published.scores) == (7, {"accuracy": 78.2})
-    assert row.model == load_recipe("emotion").model | {"blocks": []}
+    assert row.model == load_recipe("emotion").model | {"blocks": [], "covariance_streams": []}
     assert [one["name"] for one in settled(row, ["pose"]).transforms] == [
         "FillGaps",
         "SampleFrames",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe", "branch"),
+    [
+        ("gaitcycformer-table3", "emotion", "covariance_streams"),
+        ("attcfen-table2", "identity", "posture_streams"),
+    ],
+)
+def test_what_the_paper_lacks_is_left_out_unless_asked_for(name, recipe, branch):
+    for overrides, expected in (({}, []), ({f"model.{branch}": ["bone"]}, ["bone"])):
+        for row in load_ablation(name, recipe, overrides).values():
+            assert settled(row, ["pose"]).model[branch] == expected
 
 
 def test_the_wrong_recipe_or_name_is_refused():

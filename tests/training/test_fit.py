@@ -44,6 +44,14 @@ def test_a_run_learns_and_keeps_people_apart(emotion_run):
     assert not (emotion_run / "unfinished").exists()
 
 
+def test_the_regression_is_fitted_saved_and_knows_new_people_by_itself(emotion_run):
+    recognizer, strangers = tgait.load(emotion_run), SyntheticWalks(people=6, walks_each=4, seed=7)
+    for parameter in recognizer.model.head.linear.parameters():
+        parameter.detach().zero_()
+    guesses = recognizer.predict(list(strangers)).argmax(1)
+    assert (guesses == torch.tensor([walk.y for walk in strangers])).float().mean() > 0.7
+
+
 def test_a_finished_run_is_never_overwritten(emotion_run, recipe):
     with pytest.raises(ValueError, match="finished run"):
         fit(recipe(), emotion_run)

@@ -22,6 +22,7 @@ from tgait.nn import (
     MaskedBatchNorm,
     PartClassifier,
     PartLinear,
+    PostureEmbedding,
     RegionEmbedding,
     TemporalConv,
     mean_over_frames,
@@ -65,6 +66,8 @@ class AttCFEN(GaitModel):
         regions: Give the joints the four parts of a :class:`tgait.nn.RegionEmbedding`, in place of
             one; ``pool_joints`` then has no effect.
         region_weights: How much the body, trunk, legs and arms count, beside each other.
+        posture_streams: What a :class:`tgait.nn.PostureEmbedding` reads, if there is to be one. Its
+            four parts come last, and take half of ``joint_share``.
     """
 
     lengths: Tensor
@@ -96,6 +99,7 @@ class AttCFEN(GaitModel):
         cosine: bool = False,
         regions: bool = False,
         region_weights: Sequence[float] = (1, 1, 1, 1),
+        posture_streams: Sequence[str] = (),
     ) -> None:
         super().__init__()
         if not inputs or not {"pose", "silhouette"}.issuperset(inputs):
@@ -110,6 +114,7 @@ class AttCFEN(GaitModel):
         self.lcfen: LCFEN | None = None
         self.jcfen: JCFEN | None = None
         self.regions: RegionEmbedding | None = None
+        self.posture: PostureEmbedding | None = None
         shares: list[float] = []
 
         if "silhouette" in inputs:
@@ -133,14 +138,21 @@ class AttCFEN(GaitModel):
             self.jcfen = JCFEN(
                 len(graph), channels, block, stream_widths, joined_widths, jcam, reduction
             )
+            share = joint_share / 2 if posture_streams else joint_share
+            region_shares = [share * weight / sum(region_weights) for weight in region_weights]
             if regions:
                 self.regions = RegionEmbedding(graph, joined_widths[-1], embedding)
-                shares += [joint_share * weight / sum(region_weights) for weight in region_weights]
+                shares += region_shares
             else:
                 self.pool_joints = pool_joints
                 features = joined_widths[-1] * (1 if pool_joints else len(graph))
                 self.project_joints = nn.Linear(features, embedding, bias=False)
-                shares.append(joint_share)
+                shares.append(share)
+            if posture_streams:
+                self.posture_streams = tuple(posture_streams)
+                read = stream_channels(posture_streams, dims)
+                self.posture = PostureEmbedding(graph, read, embedding)
+                shares += region_shares
 
         fuses = fam and self.lcfen and self.jcfen
         self.fam = FAM(image_widths[-1], joined_widths[-1], reduction) if fuses else None
@@ -159,6 +171,8 @@ class AttCFEN(GaitModel):
             tensors["x"] = view.features(self.streams)
             if self.temporal == "cycle":
                 tensors |= CycleLayout.of(*view.cycles(), view.mask)._asdict()
+        if self.posture is not None:
+            tensors["posture"] = view.features(self.posture_streams)
         return tensors
 
     def encode(
@@ -169,11 +183,12 @@ class AttCFEN(GaitModel):
         phase: Tensor | None = None,
         intra: Tensor | None = None,
         inter: Tensor | None = None,
+        posture: Tensor | None = None,
     ) -> Tensor:
         """Give the embedding, ``(walks, parts, embedding)``.
 
-        ``silhouette`` is ``(walks, frames, 64, width)`` uint8 and ``x`` is ``(walks, joints,
-        frames, channels)``; the last three are the fields of a :class:`tgait.nn.CycleLayout`.
+        ``silhouette`` is ``(walks, frames, 64, width)`` uint8; ``x`` and ``posture`` are ``(walks,
+        joints, frames, channels)``; the others are the fields of a :class:`tgait.nn.CycleLayout`.
         """
         limbs = joints = layout = None
         if phase is not None and intra is not None and inter is not None:
@@ -192,6 +207,8 @@ class AttCFEN(GaitModel):
             joints = mean_over_frames(joints, mask)
             pooled = joints.mean(1) if self.pool_joints else joints.flatten(1)
             parts.append(self.project_joints(pooled)[:, None])
+        if self.posture is not None:
+            parts.append(self.posture(posture, mask))
         raw = torch.cat(parts, 1).to(self.lengths.dtype)
         # Without centring, all walks would start out pointing almost the same way.
         unit = F.normalize(self.norm(raw.flatten(1)[:, None, None]).view(raw.shape), dim=-1)

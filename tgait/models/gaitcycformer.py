@@ -9,7 +9,16 @@ from torch import Tensor, nn
 
 from tgait.data import PaddedView, Skeleton, stream_channels
 from tgait.models.base import GaitModel
-from tgait.nn import CycleLayout, CycleTransformer, Encoding, GTTBlock, STGCNStack, masked_mean
+from tgait.nn import (
+    CovarianceHead,
+    CycleLayout,
+    CycleTransformer,
+    Encoding,
+    GTTBlock,
+    STGCNStack,
+    masked_mean,
+    second_moments,
+)
 from tgait.registry import register
 
 
@@ -35,6 +44,8 @@ class GaitCycFormer(GaitModel):
         intra: Have the intra-cycle transformers.
         inter: Have the inter-cycle transformers.
         dropout: The share of each residual branch's output to drop in training.
+        covariance_streams: Streams whose second moments end the embedding, for a
+            :class:`tgait.nn.CovarianceHead`. The paper has none.
     """
 
     def __init__(
@@ -52,12 +63,15 @@ class GaitCycFormer(GaitModel):
         intra: bool = True,
         inter: bool = True,
         dropout: float = 0.0,
+        covariance_streams: Sequence[str] = (),
     ) -> None:
         super().__init__()
         if attention not in ("cycle", "vanilla"):
             raise ValueError(f"attention must be 'cycle' or 'vanilla', not {attention!r}")
+        if stream_channels(covariance_streams, dims) != dims * len(covariance_streams):
+            raise ValueError(f"covariance_streams must each be a vector: {covariance_streams!r}")
         self.skeleton, self.dims, self.streams = Skeleton.of(skeleton), dims, tuple(streams)
-        self.attention = attention
+        self.attention, self.covariance_streams = attention, tuple(covariance_streams)
         channels = stream_channels(streams, dims)
         self.backbone = STGCNStack(
             channels, backbone, self.skeleton, kernel_size, dropout, symmetric=True
@@ -67,7 +81,11 @@ class GaitCycFormer(GaitModel):
             temporal = CycleTransformer(width, heads, encoding, intra, inter, dropout)
             self.blocks.append(GTTBlock(before, width, self.skeleton, temporal))
         features = backbone[-1] + (blocks[-1] if blocks else 0)
-        self.head = nn.Linear(features, num_classes) if num_classes else nn.Identity()
+        if num_classes and covariance_streams:
+            size = len(self.skeleton) * dims
+            self.head = CovarianceHead(features, len(covariance_streams), size, num_classes)
+        else:
+            self.head = nn.Linear(features, num_classes) if num_classes else nn.Identity()
 
     def tensors(self, view: PaddedView) -> dict[str, Tensor | None]:
         cycle, phase = view.cycles()
@@ -75,21 +93,31 @@ class GaitCycFormer(GaitModel):
             layout = CycleLayout.of(cycle, phase, view.mask)
         else:
             layout = CycleLayout.whole_walks(phase, view.mask)
-        return {"x": view.features(self.streams), "mask": view.mask, **layout._asdict()}
+        tensors = {"x": view.features(self.streams), "mask": view.mask, **layout._asdict()}
+        if self.covariance_streams:
+            tensors["motion"] = view.features(self.covariance_streams)
+        return tensors
 
     def encode(
-        self, x: Tensor, mask: Tensor | None, phase: Tensor, intra: Tensor, inter: Tensor
+        self,
+        x: Tensor,
+        mask: Tensor | None,
+        phase: Tensor,
+        intra: Tensor,
+        inter: Tensor,
+        motion: Tensor | None = None,
     ) -> Tensor:
-        """Give the pooled shallow and deep features side by side, ``(walks, channels)``.
+        """Give the pooled shallow and deep features, then any moments: ``(walks, channels)``.
 
-        ``x`` is ``(walks, joints, frames, channels)``; the last three arguments are the fields of
-        a :class:`tgait.nn.CycleLayout`.
+        ``x`` and ``motion`` are ``(walks, joints, frames, channels)``; ``phase``, ``intra`` and
+        ``inter`` are the fields of a :class:`tgait.nn.CycleLayout`.
         """
+        moments = [] if motion is None else [second_moments(motion, mask, self.dims)]
         x, mask = self.backbone(x, mask)
-        shallow = masked_mean(x, mask)
-        if not self.blocks:
-            return shallow
-        layout = CycleLayout(phase, intra, inter)
-        for block in self.blocks:
-            x = block(x, layout, mask)
-        return torch.cat([shallow, masked_mean(x, mask)], 1)
+        pooled = [masked_mean(x, mask)]
+        if self.blocks:
+            layout = CycleLayout(phase, intra, inter)
+            for block in self.blocks:
+                x = block(x, layout, mask)
+            pooled.append(masked_mean(x, mask))
+        return torch.cat(pooled + moments, 1)

@@ -4,6 +4,7 @@ from tgait.nn.affective import AFFECTIVE_FEATURES, affective_features
 from tgait.nn.batch_norm import JointBatchNorm, MaskedBatchNorm
 from tgait.nn.bottleneck import BottleneckBlock
 from tgait.nn.conv_stage import ConvStage, conv_stages
+from tgait.nn.covariance_head import CovarianceHead, second_moments
 from tgait.nn.cycle_layout import CycleLayout
 from tgait.nn.cycle_transformer import CycleTransformer
 from tgait.nn.eager import plain_pytorch
@@ -25,6 +26,7 @@ from tgait.nn.part_encoder import PartEncoder
 from tgait.nn.part_linear import PartLinear
 from tgait.nn.pointwise import Pointwise
 from tgait.nn.position_encoding import CyclePositionEncoding, Encoding
+from tgait.nn.posture_embedding import PostureEmbedding
 from tgait.nn.region_embedding import REGIONS, RegionEmbedding
 from tgait.nn.shortcut import Shortcut
 from tgait.nn.softmax_gate import SoftmaxGate
@@ -45,6 +47,7 @@ __all__ = [
     "STFAM",
     "BottleneckBlock",
     "ConvStage",
+    "CovarianceHead",
     "CycleLayout",
     "CyclePositionEncoding",
     "CycleTransformer",
@@ -62,6 +65,7 @@ __all__ = [
     "PartLinear",
     "PartitionedGraphConv",
     "Pointwise",
+    "PostureEmbedding",
     "RegionEmbedding",
     "STGCNBlock",
     "STGCNStack",
@@ -76,6 +80,7 @@ __all__ = [
     "max_over_frames",
     "mean_over_frames",
     "plain_pytorch",
+    "second_moments",
     "strip_pool",
     "zero_padding",
 ]

@@ -36,15 +36,24 @@ class RegionEmbedding(nn.Module):
 
     def __init__(self, skeleton: Skeleton, channels: int, embedding: int) -> None:
         super().__init__()
-        legs, arms = (torch.tensor(limb_joints(skeleton, limb)) for limb in ("leg", "arm"))
-        members = torch.stack([torch.ones_like(legs), ~(legs | arms), legs, arms])
         # Saved with the weights, so that learning more names for joints changes no saved model.
-        self.register_buffer("members", (members | ~members.any(1, True)).float())
+        self.register_buffer("members", region_members(skeleton))
         self.trust = nn.Linear(channels, 1)
         self.project = PartLinear(len(REGIONS), len(skeleton) * channels, embedding)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        trust = (_SHARPNESS * self.trust(x).float()).sigmoid() + _LEAST_TRUST
-        trust = zero_padding(trust, mask)
-        joints = ((trust / trust.sum(2, True)).to(x.dtype).mT @ x)[:, :, 0]
+        joints = (frame_weights(self.trust(x), mask).to(x.dtype).mT @ x)[:, :, 0]
         return self.project((joints[:, None] * self.members[..., None].to(x.dtype)).flatten(2))
+
+
+def region_members(skeleton: Skeleton) -> Tensor:
+    """Give ``(4, joints)``, with a 1 where a joint belongs to a region and 0 elsewhere."""
+    legs, arms = (torch.tensor(limb_joints(skeleton, limb)) for limb in ("leg", "arm"))
+    members = torch.stack([torch.ones_like(legs), ~(legs | arms), legs, arms])
+    return (members | ~members.any(1, True)).float()
+
+
+def frame_weights(scores: Tensor, mask: Tensor | None) -> Tensor:
+    """Turn ``(walks, joints, frames, channels)`` into weights that sum to 1 over real frames."""
+    trust = zero_padding((_SHARPNESS * scores.float()).sigmoid() + _LEAST_TRUST, mask)
+    return trust / trust.sum(2, True)

@@ -9,6 +9,7 @@ model:
   heads: 2
   kernel_size: 5
   dropout: 0.3
+  covariance_streams: [direction, velocity]
 transforms:
   - name: FillGaps
   - name: SegmentCycles

@@ -22,17 +22,23 @@ whitening: 0.3
 trainer: {max_epochs: 20}
 when:
   pose:
-    model: {stream_widths: [], joined_widths: [128], regions: true, region_weights: [2, 1, 2, 1]}
+    model:
+      stream_widths: []
+      joined_widths: [128]
+      embedding: 64
+      regions: true
+      region_weights: [2, 1, 2, 1]
+      posture_streams: [position, bone_length, direction]
     loss: {logit_margin: 5.6}
     transforms:
       - &fill {name: FillGaps}
       - &cycles {name: SegmentCycles}
-      - &canonical {name: CanonicalPose, keep_size: true, heading: stride}
+      - &canonical {name: CanonicalPose, keep_size: true, heading: stride, front: legs}
       - &resample {name: ResampleFrames, fps: 15}
       - &velocity {name: AddStreams, streams: [velocity]}
       - &trim {name: TrimStanding}
     augment:
-      - {name: RandomCrop, frames: 30}
+      - {name: RandomCrop, frames: 16}
       - &mirror {name: RandomMirror}
       - &turn {name: RandomAffine, turn: 5, tilt: 3}
     views: [{name: RandomMirror, p: 1}]
@@ -48,7 +54,12 @@ when:
       - &erase {name: RandomEraseSilhouettes}
     batches: {size: 16, walks_each: 2, per_epoch: 60}
   pose+silhouette:
-    model: {stream_widths: [32], joined_widths: [32], regions: false}
+    model:
+      stream_widths: [32]
+      joined_widths: [32]
+      embedding: 128
+      regions: false
+      posture_streams: []
     loss: {logit_margin: 0}
     transforms: [*fill, *cycles, *canonical, *resample, *velocity, *trim, *face, *align]
     augment: [*crop, *warp, *erase, *mirror, *turn]

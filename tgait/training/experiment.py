@@ -21,6 +21,7 @@ from tgait.inference import Recognizer, load
 from tgait.inference.recognizer import note_short_walks
 from tgait.inference.whitening import fit_whitening
 from tgait.models import GaitModel
+from tgait.nn import CovarianceHead
 from tgait.recipes import Recipe, settled
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.registry import Spec, build, lookup, spec_of
@@ -34,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 _SIDE = re.compile(r"(?<![a-z])(?i:left|right)|Left|Right|(?<![A-Za-z])[LlRr](?![A-Za-z])")
 _WHITENING_WINDOWS, _MOST_WHITENING_WINDOWS = 4, 4000
+_MOST_REGRESSED_WALKS, _MOST_REGRESSED_NUMBERS = 4000, 2**26
 _MIRRORS = ("RandomMirror", "RandomFlipSilhouettes")
 _LOCAL_TRAINER_SETTINGS = ("callbacks", "default_root_dir", "logger", "plugins", "profiler")
 """These hold folders and, for a hosted logger, an account and its key."""
@@ -165,6 +167,8 @@ class Experiment:
                 distributed.broadcast(buffer, 0)
         if recipe.task == "identify" and recipe.whitening is not None:
             self._whiten(recognizer, rows, labels, recipe.whitening)
+        if isinstance(head := recognizer.model.head, CovarianceHead):
+            self._regress(recognizer, head, rows, labels)
         return recognizer, learner.history
 
     def outputs(self, recognizer: Recognizer, rows: np.ndarray) -> Tensor:
@@ -197,6 +201,15 @@ class Experiment:
         crop = RandomCrop(self.recipe.window or int(self.table["frames"].max()))
         features = recognizer.features(crop(self.walks[row]) for row in rows[drawn].tolist())
         recognizer.statistics |= fit_whitening(features, torch.from_numpy(people)[drawn], shrinkage)
+
+    def _regress(
+        self, recognizer: Recognizer, head: CovarianceHead, rows: np.ndarray, labels: np.ndarray
+    ) -> None:
+        """Fit the head's regression on the training walks; those of a large set, on a sample."""
+        most = min(_MOST_REGRESSED_WALKS, _MOST_REGRESSED_NUMBERS // head.weight.shape[1])
+        drawn = np.random.default_rng(self.recipe.seed).permutation(len(rows))[:most]
+        features = recognizer.features(self.walks[row] for row in rows[drawn].tolist())
+        head.fit(features, torch.from_numpy(labels[drawn]), self.recipe.batches.balance)
 
     def _model(self, num_classes: int) -> GaitModel:
         offered = {"skeleton": self.skeleton, "dims": self.dims or 3, "inputs": self._inputs}

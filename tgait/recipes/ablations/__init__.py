@@ -23,7 +23,8 @@ def load_ablation(
     Args:
         name: A shipped ablation, such as ``gaitcycformer-table2``.
         recipe: The recipe to vary: a shipped one's name, or the path of a YAML file.
-        overrides: As for :func:`load_recipe`; a row's own changes win over them.
+        overrides: As for :func:`load_recipe`; a row's own changes win over them. Unless they say
+            otherwise, the branches that tgait adds to the paper's model are left out.
     """
     shipped = sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
     if name not in shipped:
@@ -31,7 +32,7 @@ def load_ablation(
     ablation = yaml.safe_load((_SHIPPED / f"{name}.yaml").read_bytes())
     recipes = {}
     for title, row in ablation["rows"].items():
-        varied = load_recipe(recipe, {**(overrides or {}), **row.get("set", {})})
+        varied = load_recipe(recipe, {**ablation["set"], **(overrides or {}), **row.get("set", {})})
         if varied.init or varied.model.get("name") != ablation["model"]:
             raise ValueError(
                 f"{recipe}: {name} needs a recipe that trains {ablation['model']} anew"

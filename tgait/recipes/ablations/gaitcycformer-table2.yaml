@@ -1,6 +1,7 @@
 # What the GTT blocks, and each of their two transformers, add.
 source: Zeng and Shang, AAAI 2025, Table 2, on E-Gait
 model: GaitCycFormer
+set: {model.covariance_streams: []}
 rows:
   whole model:
     set: {model.intra: true, model.inter: true}

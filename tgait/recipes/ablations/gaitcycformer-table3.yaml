@@ -1,6 +1,7 @@
 # Each kind of attention with each position encoding; the cycle encoding is the paper's own.
 source: Zeng and Shang, AAAI 2025, Table 3, on E-Gait
 model: GaitCycFormer
+set: {model.covariance_streams: []}
 rows:
   two-level attention, cycle encoding:
     set: {model.attention: cycle, model.encoding: paper}

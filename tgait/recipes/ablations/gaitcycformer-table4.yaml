@@ -2,6 +2,7 @@
 # they suit walks of any length. Its TCN scores what its baseline does, and is taken to be that.
 source: Zeng and Shang, AAAI 2025, Table 4, on E-Gait
 model: GaitCycFormer
+set: {model.covariance_streams: []}
 rows:
   GaitCycFormer, all frames:
     published: {accuracy: 86.3}
