@@ -242,7 +242,7 @@ def test_augmenting_a_batch_treats_each_walk_on_its_own():
     walk = AddStreams(["velocity", "bone"])(CanonicalPose()(stick_walker(1)))
     batch = Batch.from_data_list([walk, walk])
     before = batch.pose.clone()
-    for transform in (RandomAffine(turn=30, tilt=10), RandomJitter(offset=0.1)):
+    for transform in (RandomAffine(turn=30, tilt=10), RandomJitter(offset=0.1), RandomJitter(0.1)):
         result = transform(batch)
         assert torch.equal(batch.pose, before)
         assert not torch.allclose(*result.pose.chunk(2), atol=1e-3)
@@ -250,3 +250,10 @@ def test_augmenting_a_batch_treats_each_walk_on_its_own():
         first = GaitData(result.pose[:30], EGAIT, 30)
         close(result.velocity[:30], stream(first, "velocity"), 1e-4)
     close(RandomAffine(turn=30, tilt=10)(batch).pose.norm(dim=-1), before.norm(dim=-1), 1e-5)
+
+
+def test_varied_noise_runs_from_none_to_all():
+    still = Batch.from_data_list([GaitData(torch.zeros(40, 16, 3), EGAIT, 30)] * 200)
+    even, varied = (RandomJitter(2, vary=vary)(still).pose.view(200, -1).std(1) for vary in (0, 1))
+    close(even, torch.full((200,), 2.0), 0.15)
+    close(varied.quantile(torch.tensor([0, 0.5, 1])), torch.tensor([0, 0.5, 2]), 0.2)

@@ -21,7 +21,7 @@ augment:
   - {name: RandomCrop, frames: 24}
   - name: RandomMirror
   - {name: RandomAffine, turn: 10, tilt: 3, stretch: 0.1}
-  - {name: RandomJitter, offset: 0.01}
+  - {name: RandomJitter, noise: 0.02, vary: true, offset: 0.01}
 views:
   - {name: RandomMirror, p: 1}
 window: 48

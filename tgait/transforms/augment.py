@@ -1,5 +1,6 @@
 """Random changes to a pose that leave its label as it is."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor
 from torch_geometric.transforms import BaseTransform
 
-from tgait.data import STREAM_KEYS, GaitData
+from tgait.data import STREAM_KEYS, GaitData, stream
 from tgait.registry import register
 from tgait.transforms.cycles import set_progress
 
@@ -84,18 +85,27 @@ class RandomJitter(BatchTransform):
 
     Args:
         noise: The deviation of noise that is drawn anew for each frame, like a pose estimator's.
+            Stored velocities and displacements get what follows from it.
         offset: The deviation of a shift that each joint keeps all along, like another rig's.
+        vary: Give each walk its own share of ``noise``, from none to all and mostly little.
     """
 
     noise: float = 0.0
     offset: float = 0.0
+    vary: bool = False
 
     def forward(self, walks: GaitData) -> GaitData:
-        _vector_keys(walks)
-        pose = walks.require("pose")
-        shift = torch.randn(len(walks.lengths), *pose.shape[1:]) * self.offset
-        pose = pose + shift.repeat_interleave(walks.lengths, 0)
-        walks.pose = pose + self.noise * torch.randn_like(pose) if self.noise else pose
+        keys, pose, lengths = _vector_keys(walks), walks.require("pose"), walks.lengths
+        shift = torch.randn(len(lengths), *pose.shape[1:]) * self.offset
+        walks.pose = pose + shift.repeat_interleave(lengths, 0)
+        if not self.noise:
+            return walks
+        share = torch.rand(len(lengths), 1, 1) ** 2 if self.vary else torch.ones(len(lengths), 1, 1)
+        noise = copy.copy(walks)
+        noise.velocity = noise.displacement = None
+        noise.pose = self.noise * share.repeat_interleave(lengths, 0) * torch.randn_like(pose)
+        for key in keys:
+            walks[key] = walks[key] + stream(noise, "position" if key == "pose" else key)
         return walks
 
 
