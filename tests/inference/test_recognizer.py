@@ -32,6 +32,7 @@ def test_a_walk_scores_the_same_alone_and_in_any_company(recognizer, walks, capl
     torch.testing.assert_close(together.sum(1), torch.ones(4))
     assert torch.equal(mixed[0].pose, before)
     assert recognizer.predict([]).shape == (0, 4)
+    torch.testing.assert_close(recognizer.predict(mixed * 17), together.repeat(17, 1))
 
 
 def test_paths_other_skeletons_and_other_places_give_the_same(recognizer, walks, tmp_path):

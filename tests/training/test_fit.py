@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch.nn.utils import parameters_to_vector
 
 import tgait
-from tgait.data import GaitData
+from tgait.data import GaitData, Skeleton
 from tgait.datasets import SyntheticWalks
 from tgait.models import GaitModel
 from tgait.recipes import load_recipe
@@ -49,6 +49,23 @@ def test_the_regression_is_fitted_saved_and_knows_new_people_by_itself(emotion_r
     for parameter in recognizer.model.head.linear.parameters():
         parameter.detach().zero_()
     guesses = recognizer.predict(list(strangers)).argmax(1)
+    assert (guesses == torch.tensor([walk.y for walk in strangers])).float().mean() > 0.7
+
+
+def test_the_regression_is_left_out_for_identity_and_for_many_joints(
+    recipe, tmp_path, write_folder
+):
+    markers = Skeleton(f"m{number}" for number in range(65))
+    walks = [GaitData(torch.randn(9, 65, 3), markers, 12) for _ in range(4)]
+    crowded = {"data.root": write_folder(tmp_path, walks, ["a", "b"] * 2)}
+    for changes in ({"task": "identify"}, crowded):
+        assert Experiment(recipe(changes)).recipe.model["covariance_streams"] == []
+
+
+def test_a_model_of_clean_walks_knows_noisy_ones(emotion_run):
+    strangers = list(SyntheticWalks(people=6, walks_each=4, seed=7))
+    noisy = [GaitData(w.pose + 0.02 * torch.randn_like(w.pose), w.skeleton, 30) for w in strangers]
+    guesses = tgait.load(emotion_run).predict(noisy).argmax(1)
     assert (guesses == torch.tensor([walk.y for walk in strangers])).float().mean() > 0.7
 
 
@@ -182,6 +199,8 @@ def test_trainer_settings_reach_lightning(recipe):
     assert len(history) == 2
     with pytest.raises(ValueError, match=r"trainer\.max_epoch: .* no such setting"):
         Experiment(recipe({"trainer.max_epoch": 1}))
+    with pytest.raises(ValueError, match="bf16-true is not supported"):
+        Experiment(recipe({"trainer.precision": "bf16-true"}))
 
 
 IDENTITY = {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
-from tgait.training.sampler import PKSampler
+from tgait.training.sampler import PKSampler, sample_of_all_classes
 
 LABELS = np.arange(60) % 12
 
@@ -54,3 +54,12 @@ def test_bad_arguments_are_refused(change, cause):
     arguments = {"labels": LABELS, "people": 2, "walks_each": 2, "batches": 1, "seed": 0}
     with pytest.raises(ValueError, match=cause):
         PKSampler(**arguments | change)
+
+
+@given(st.integers(0, 1000))
+def test_a_sample_keeps_rare_classes_and_the_others_proportions(seed):
+    labels = np.random.default_rng(seed).permutation(np.repeat([0, 2, 3], [3000, 2, 1000]))
+    drawn = sample_of_all_classes(labels, 422, seed)
+    assert len(set(drawn)) == 422
+    np.testing.assert_allclose(np.bincount(labels[drawn]), [310, 0, 2, 110], atol=1)
+    assert sample_of_all_classes(labels, 5000, seed).tolist() == list(range(4002))

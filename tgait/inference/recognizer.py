@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -31,6 +32,9 @@ logger = logging.getLogger(__name__)
 Walk = GaitData | PathLike
 Walks = Walk | Iterable[Walk]
 Task = Literal["classify", "identify"]
+
+_WALKS_AT_ONCE = 64
+"""Features with second moments are too large to keep for every walk."""
 
 
 @dataclass(eq=False, repr=False)
@@ -160,7 +164,10 @@ class Recognizer:
 
     def predict_prepared(self, walks: Iterable[GaitData]) -> Tensor:
         """Give the probabilities of walks that have been through :meth:`prepare`."""
-        return self.probabilities(self.features(walks))
+        remaining, answers = iter(walks), [self.probabilities(torch.empty(0))]
+        while len(features := self.features(islice(remaining, _WALKS_AT_ONCE))):
+            answers.append(self.probabilities(features))
+        return torch.cat(answers)
 
     def features(self, walks: Iterable[GaitData]) -> Tensor:
         """Give the network's own embeddings of prepared walks, before any whitening."""

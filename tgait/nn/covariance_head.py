@@ -67,7 +67,7 @@ class CovarianceHead(nn.Module):
 
     def forward(self, embedding: Tensor) -> Tensor:
         logits = self.linear(embedding[:, : self.linear.in_features])
-        if self.training:
+        if self.training or not (torch.compiler.is_compiling() or self.share):
             return logits
         with torch.autocast(embedding.device.type, enabled=False):
             regressed = linear(self._describe(self._moments(embedding)), self.weight, self.bias)

@@ -1,9 +1,6 @@
 """A recipe together with its data: trains on some rows and scores on others."""
 
-import inspect
 import logging
-import re
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -22,21 +19,21 @@ from tgait.inference.recognizer import note_short_walks
 from tgait.inference.whitening import fit_whitening
 from tgait.models import GaitModel
 from tgait.nn import CovarianceHead
-from tgait.recipes import Recipe, settled
+from tgait.recipes import Recipe
 from tgait.recipes.recipe import DATA_FOLDERS
-from tgait.registry import Spec, build, lookup, spec_of
+from tgait.registry import Spec, build
 from tgait.training.data_module import WalkDataModule
 from tgait.training.learners import Classifier, Identifier
+from tgait.training.sampler import sample_of_all_classes
 from tgait.training.seen_walks import table_for, walk_digests, was_trained_on
+from tgait.training.suiting import suited_to
 from tgait.training.trainer import build_trainer, quiet_lightning
 from tgait.transforms import KeepInputs, RandomCrop
 
 logger = logging.getLogger(__name__)
 
-_SIDE = re.compile(r"(?<![a-z])(?i:left|right)|Left|Right|(?<![A-Za-z])[LlRr](?![A-Za-z])")
 _WHITENING_WINDOWS, _MOST_WHITENING_WINDOWS = 4, 4000
 _MOST_REGRESSED_WALKS, _MOST_REGRESSED_NUMBERS = 4000, 2**26
-_MIRRORS = ("RandomMirror", "RandomFlipSilhouettes")
 _LOCAL_TRAINER_SETTINGS = ("callbacks", "default_root_dir", "logger", "plugins", "profiler")
 """These hold folders and, for a hosted logger, an account and its key."""
 
@@ -63,7 +60,7 @@ class Experiment:
         if len(raw.classes) < 2:
             raise ValueError(f"{raw.root}: every walk has the label {raw.classes[0]!r}")
         self.parent = load(recipe.init, "cpu") if recipe.init else None
-        self.recipe = recipe = self._settle(recipe, raw)
+        self.recipe = recipe = suited_to(recipe, raw, self.parent)
         self.transforms, self.augment, self.views = (
             [build(spec, BaseTransform) for spec in specs]
             for specs in (recipe.transforms, recipe.augment, recipe.views)
@@ -207,7 +204,7 @@ class Experiment:
     ) -> None:
         """Fit the head's regression on the training walks; those of a large set, on a sample."""
         most = min(_MOST_REGRESSED_WALKS, _MOST_REGRESSED_NUMBERS // head.weight.shape[1])
-        drawn = np.random.default_rng(self.recipe.seed).permutation(len(rows))[:most]
+        drawn = sample_of_all_classes(labels, most, self.recipe.seed)
         features = recognizer.features(self.walks[row] for row in rows[drawn].tolist())
         head.fit(features, torch.from_numpy(labels[drawn]), self.recipe.batches.balance)
 
@@ -220,41 +217,12 @@ class Experiment:
             model.load_state_dict(model.state_dict() | body)
         return model
 
-    def _settle(self, recipe: Recipe, raw: GaitDataset) -> Recipe:
-        """Decide the settings that depend on the data, or on the model to fine-tune."""
-        inputs = self.parent.model.inputs if self.parent else _fixed_inputs(recipe.model)
-        for needed in inputs or ():
-            raw[0].require(needed)
-        unused = set(raw.inputs) - set(inputs or raw.inputs)
-        recipe = settled(recipe, set(raw[0].keys()) - unused)
-        if self.parent:
-            model = spec_of(self.parent.model)
-            del model["num_classes"]
-            transforms = [spec_of(transform) for transform in self.parent.transforms]
-            recipe = replace(recipe, model=model, transforms=transforms)
-        sided = recipe.task == "classify" and any(map(_SIDE.search, raw.classes))
-        if recipe.mirror is None and sided:
-            logger.info("a label says left or right, so walks are not mirrored")
-        if recipe.mirror or (recipe.mirror is None and not sided):
-            return recipe
-        augment, views = (
-            [spec for spec in specs if spec.get("name") not in _MIRRORS]
-            for specs in (recipe.augment, recipe.views)
-        )
-        return replace(recipe, mirror=False, augment=augment, views=views)
-
 
 def open_dataset(spec: Spec) -> GaitDataset:
     """Open the dataset that a recipe's ``data`` section describes."""
     if spec.get("name") == "WalkFolder" and not spec.get("root"):
         raise ValueError("this recipe trains on your own folder: name it with --data.root")
     return build(spec, GaitDataset)
-
-
-def _fixed_inputs(model: Spec) -> Sequence[str] | None:
-    """Give what a model reads, unless it is left to take whatever the data has."""
-    cls: type[GaitModel] = lookup(model.get("name"), GaitModel)
-    return model.get("inputs") if "inputs" in inspect.signature(cls).parameters else cls.inputs
 
 
 def _without_paths(recipe: Recipe) -> dict[str, Any]:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch.utils.data import Sampler
 
+_LEAST_OF_A_CLASS = 10
+
 
 class PKSampler(Sampler[list[int]]):
     """A ``batch_sampler`` of ``people`` x ``walks_each`` indices, fixed by the seed and the epoch.
@@ -68,3 +70,13 @@ class PKSampler(Sampler[list[int]]):
             chosen = shared.choice(len(self._walks), needed, replace=False)[places]
             walks = [own.permutation(self._walks[i]).take(turns, mode="wrap") for i in chosen]
             yield np.concatenate(walks).tolist()
+
+
+def sample_of_all_classes(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Draw positions without repeats: a few of every class first, then each class in proportion."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[labels[shuffled].argsort(kind="stable")]
+    classes = labels[by_class]
+    place = np.arange(len(labels)) - classes.searchsorted(classes) - _LEAST_OF_A_CLASS
+    turn = np.where(place < 0, place, place / np.bincount(labels)[classes])
+    return np.sort(by_class[turn.argsort(kind="stable")[:count]])

@@ -19,6 +19,9 @@ from tgait.files import atomically
 
 logger = logging.getLogger(__name__)
 
+_UNSUPPORTED_PRECISIONS = ("16-true", "bf16-true", "64", "64-true")
+"""These convert the weights, while walks and their streams stay in single precision."""
+
 
 def build_trainer(
     settings: Mapping[str, Any], title: str, checkpoint: Path | None, validating: bool
@@ -38,6 +41,11 @@ def build_trainer(
         parser.add_argument(f"--{name}", type=Trainer.__init__.__annotations__[name])
     try:
         given = parser.instantiate(parser.parse_object(dict(settings))).as_dict()
+        if (precision := str(given.get("precision"))) in _UNSUPPORTED_PRECISIONS:
+            raise ValueError(
+                f"trainer.precision: {precision} is not supported; "
+                "take 32-true, bf16-mixed or 16-mixed"
+            )
         callbacks: list[Callback] = [_KeepState(checkpoint)] if checkpoint else []
         if given.pop("enable_progress_bar", True):
             callbacks.append(_Progress(title))
