@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 import tgait
 from tgait.datasets import SyntheticWalks
@@ -43,6 +43,20 @@ def test_unseen_people_who_crowd_together_lower_the_threshold():
         for rows in (embeddings, crowded)
     )
     assert lowered < usual / 2
+
+
+def test_the_rate_holds_though_the_trained_people_lie_more_evenly_than_new_ones():
+    def newcomers(people, walks):
+        return pad(population(people, walks, 12)[0], (0, 116))
+
+    accepted = []
+    for _ in range(12):
+        embeddings, who = population(100, 5, 128)
+        embeddings[who < 10] = newcomers(10, 5)
+        threshold = Impostors.measure(embeddings, who, who < 10).threshold(0.01, np.full(17, 3))
+        nearest = torch.cdist(newcomers(500, 1), newcomers(17, 3)).amin(1)
+        accepted.append(float((nearest <= threshold).float().mean()))
+    assert np.mean(accepted) <= 0.01
 
 
 def test_nothing_is_measured_without_evidence():

@@ -68,9 +68,14 @@ class Impostors:
         spread = np.log(edge / sample[sample <= edge].clip(edge / 100)).mean()
         # An estimate from few pairs errs both ways, and erring low costs more than erring high.
         spread *= 1 + 2 / (share * pairs)
-        # A model that has learnt its people by heart puts all the others closer together.
-        crowding = min(1, np.median(among_unseen) / np.median(sample))
-        return cls(float(edge * crowding), share, float(spread), float(counts.mean()))
+        # A model holds the people it has learnt far and evenly apart. All others lie closer
+        # together, and less evenly: move the tail, and stretch it, to suit.
+        usual = np.median(sample)
+        crowding = min(1, np.median(among_unseen) / usual)
+        new, learnt = (np.log(some.clip(edge / 100)).std() for some in (among_unseen, sample))
+        stretch = new / learnt if new > learnt else 1
+        edge = crowding * usual * (edge / usual) ** stretch
+        return cls(float(edge), share, float(spread * stretch), float(counts.mean()))
 
     @classmethod
     def from_statistics(cls, statistics: dict[str, Tensor]) -> Self | None:
