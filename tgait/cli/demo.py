@@ -22,7 +22,7 @@ _IDENTITY = {
     },
     "validation.share": 0.3,
     "batches.per_epoch": 20,
-    "trainer.max_epochs": 4,
+    "trainer.max_epochs": 8,
 }
 
 
