@@ -81,11 +81,13 @@ class GaitCycFormer(GaitModel):
             temporal = CycleTransformer(width, heads, encoding, intra, inter, dropout)
             self.blocks.append(GTTBlock(before, width, self.skeleton, temporal))
         features = backbone[-1] + (blocks[-1] if blocks else 0)
-        if num_classes and covariance_streams:
+        if not num_classes:
+            self.head = nn.Identity()
+        elif covariance_streams:
             size = len(self.skeleton) * dims
             self.head = CovarianceHead(features, len(covariance_streams), size, num_classes)
         else:
-            self.head = nn.Linear(features, num_classes) if num_classes else nn.Identity()
+            self.head = nn.Linear(features, num_classes)
 
     def tensors(self, view: PaddedView) -> dict[str, Tensor | None]:
         cycle, phase = view.cycles()

@@ -88,13 +88,13 @@ class CovarianceHead(nn.Module):
         x = torch.cat([self._describe(some) for some in moments.split(64)])
         y = _SHARPNESS * one_hot(labels, len(self.bias)).to(x)
 
-        counts = labels.bincount()[labels].to(x) ** -balance
-        counts /= counts.mean()
-        mean_x, mean_y = counts @ x / len(x), counts @ y / len(x)
+        emphasis = labels.bincount()[labels].to(x) ** -balance
+        emphasis /= emphasis.mean()
+        mean_x, mean_y = emphasis @ x / len(x), emphasis @ y / len(x)
         x -= mean_x
         # There are fewer walks than features, so the dual form is the smaller one.
         gram = x @ x.T
-        penalty = _RIDGE * gram.diagonal().mean().clamp(min=1e-6) / counts
+        penalty = _RIDGE * gram.diagonal().mean().clamp(min=1e-6) / emphasis
         self.weight.copy_(torch.linalg.solve(gram + penalty.diag(), y - mean_y).T @ x)
         self.bias.copy_(mean_y - self.weight @ mean_x)
         self.share.fill_(0.5)
