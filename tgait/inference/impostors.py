@@ -1,6 +1,7 @@
 """How close a stranger comes to a gallery by chance, and the threshold that follows from it."""
 
-from dataclasses import asdict, dataclass, fields
+import math
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -31,15 +32,19 @@ class Impostors:
         share: The chance of coming closer than that.
         spread: The mean logarithm of ``edge / distance`` in the tail (Hill's estimator).
         walks: How many walks the other person had, on average.
+        own: The median distance between two recordings of one unseen person, if that is known.
     """
 
     edge: float
     share: float
     spread: float
     walks: float
+    own: float = math.inf
 
     @classmethod
-    def measure(cls, embeddings: Tensor, people: np.ndarray, unseen: np.ndarray) -> Self | None:
+    def measure(
+        cls, embeddings: Tensor, people: np.ndarray, recordings: np.ndarray, unseen: np.ndarray
+    ) -> Self | None:
         """Fit the tail; ``None`` with under two unseen people, or if all walks embed alike.
 
         Ten unseen people make only 45 pairs, so their walks are also compared with the people
@@ -48,6 +53,7 @@ class Impostors:
         Args:
             embeddings: A row for each walk.
             people: ``(walks,)``, who made each.
+            recordings: ``(walks,)``, which recording each is from.
             unseen: ``(walks,)``, true for the walks of people who were not trained on.
         """
         _, person, counts = np.unique(people, return_inverse=True, return_counts=True)
@@ -75,13 +81,17 @@ class Impostors:
         new, learnt = (np.log(some.clip(edge / 100)).std() for some in (among_unseen, sample))
         stretch = new / learnt if new > learnt else 1
         edge = crowding * usual * (edge / usual) ** stretch
-        return cls(float(edge), share, float(spread * stretch), float(counts.mean()))
+
+        again = (person[unseen, None] == person) & (recordings[unseen, None] != recordings)
+        own = np.median(distances[again]) if again.any() else math.inf
+        return cls(float(edge), share, float(spread * stretch), float(counts.mean()), float(own))
 
     @classmethod
     def from_statistics(cls, statistics: dict[str, Tensor]) -> Self | None:
         """Take it from a recognizer's statistics, if it is there."""
-        names = [_PREFIX + field.name for field in fields(cls)]
-        return cls(*(float(statistics[name]) for name in names)) if names[0] in statistics else None
+        keys = [key for key in statistics if key.startswith(_PREFIX)]
+        found = {key.removeprefix(_PREFIX): float(statistics[key]) for key in keys}
+        return cls(**found) if found else None
 
     def to_statistics(self) -> dict[str, Tensor]:
         """Give it as entries for a recognizer's statistics."""
@@ -96,7 +106,10 @@ class Impostors:
         """
         # The chances add up at worst; someone with twice the walks counts as two people.
         comparisons = max(1.0, float(np.maximum(walks_each / self.walks, 1).sum()))
-        return self.edge * min(1.0, false_accept / comparisons / self.share) ** self.spread
+        limit = self.edge * min(1.0, false_accept / comparisons / self.share) ** self.spread
+        # Look-alikes are too rare to show among a few people. Where a person's own walks lie well
+        # within the limit, giving up half of that room costs them little and keeps those out.
+        return min(limit, (limit + self.own) / 2)
 
 
 def calibration_rows(people: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -138,10 +138,12 @@ def _impostor_statistics(
     experiment: Experiment, recognizer: Recognizer, split: Split
 ) -> dict[str, torch.Tensor]:
     """Measure how close the validation people come to others, for a gallery's threshold."""
-    people = experiment.labels
+    people, table = experiment.labels, experiment.table
     rows = np.concatenate([calibration_rows(people, side) for side in (split.val, split.train)])
     unseen = ~np.isin(people[rows], people[split.train])
-    impostors = Impostors.measure(experiment.outputs(recognizer, rows), people[rows], unseen)
+    recordings = table.get("recording", table["source"]).to_numpy()[rows]
+    embeddings = experiment.outputs(recognizer, rows)
+    impostors = Impostors.measure(embeddings, people[rows], recordings, unseen)
     return impostors.to_statistics() if impostors else {}
 
 
