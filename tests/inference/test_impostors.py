@@ -43,8 +43,7 @@ def test_unseen_people_who_crowd_together_lower_the_threshold():
     crowded = embeddings.clone()
     crowded[unseen] = normalize(embeddings[unseen] + 3 * embeddings[0])
     usual, lowered = (
-        measure(rows, who, unseen).threshold(0.01, np.ones(5))
-        for rows in (embeddings, crowded)
+        measure(rows, who, unseen).threshold(0.01, np.ones(5)) for rows in (embeddings, crowded)
     )
     assert lowered < usual / 2
 

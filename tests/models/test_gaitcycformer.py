@@ -148,3 +148,8 @@ def test_one_exported_graph_takes_any_batch(walks):
 def test_bad_arguments_are_refused(switches, cause):
     with pytest.raises(ValueError, match=cause):
         small(**switches)
+
+
+def test_moments_are_only_taken_of_vectors():
+    with pytest.raises(ValueError, match="must each be a vector"):
+        GaitCycFormer(4, "egait16", covariance_streams=["velocity", "bone_length"])
