@@ -1,6 +1,7 @@
 """The padded view of a batch: the plain tensors that a network computes on."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -22,6 +23,7 @@ class PaddedView:
 
     def __init__(self, walks: GaitData) -> None:
         self.walks, self.lengths = walks, walks.lengths
+        self._stream = cache(partial(stream, walks))  # A model's branches may read the same one.
         device = self.lengths.device
         shortest, longest = torch.stack(self.lengths.aminmax()).tolist()
         self._frames = torch.arange(longest, device=device).expand(len(self.lengths), -1)
@@ -40,7 +42,7 @@ class PaddedView:
 
         What was not seen counts as zero; the ``FillGaps`` transform gives it better values.
         """
-        joined = torch.cat([stream(self.walks, name) for name in streams], -1)
+        joined = torch.cat([self._stream(name) for name in streams], -1)
         return self.pad(joined.nan_to_num(0, 0, 0)).transpose(1, 2).contiguous()
 
     def cycles(self) -> tuple[Tensor, Tensor]:
