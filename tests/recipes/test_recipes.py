@@ -35,6 +35,22 @@ def test_overrides_win_over_the_file_its_base_and_its_when_sections(tmp_path):
     assert recipe.model == load_recipe("emotion").model | {"blocks": [16, 16]}
 
 
+def test_a_section_wins_over_all_the_sections_of_its_base(tmp_path):
+    (tmp_path / "mine.yaml").write_text("base: identity\nwhen: {pose: {batches: {size: 6}}}")
+    mine, base = load_recipe(tmp_path / "mine.yaml"), load_recipe("identity")
+    for attributes, size in ((["pose", "silhouette"], 6), (["pose"], 6), (["silhouette"], 16)):
+        expected = settled(base, attributes)
+        expected.batches.size = size
+        assert settled(mine, attributes) == expected
+
+
+def test_a_misspelt_attribute_is_refused_and_one_of_your_own_is_not():
+    with pytest.raises(ValueError, match="no 'poses'; try pose"):
+        settled(load_recipe("emotion", {"when.poses.window": 9}), ["pose"])
+    own = load_recipe("emotion", {"when.force.window": 9})
+    assert [settled(own, found).window for found in (["pose"], ["pose", "force"])] == [48, 9]
+
+
 def test_another_model_does_not_inherit_arguments():
     assert load_recipe("emotion", {"model.name": "STGCN"}).model == {"name": "STGCN"}
 
@@ -49,6 +65,12 @@ def test_another_model_does_not_inherit_arguments():
         ("base: mine.yaml", "its own base"),
         ("a: [", "not valid YAML"),
         ("- a", "a mapping of settings"),
+        ("base: identity\nmodel:", "model must be a mapping"),
+        ("base: identity\nviews:", "views must be a list"),
+        ("base: identity\nwhen:", "when must be a mapping"),
+        ("base: identity\nwhen: {pose: }", "when.pose must be a mapping"),
+        ("base: identity\nwhen: {pose: {loss: }}", "when.pose.loss must be a mapping"),
+        ("base: identity\nwhen: {pose: {data: {fps: 60}}}", "data cannot depend on the walks"),
     ],
 )
 def test_a_bad_recipe_gets_one_line(tmp_path, text, cause):

@@ -19,6 +19,8 @@ Settings = dict[str, Any]
 _SHIPPED = Path(__file__).parent
 _MOST_BASES = 16
 _FREE_FORM = ("data", "model", "transforms", "augment", "views", "trainer", "when")
+_READ_BEFORE_THE_WALKS = ("data", "init", "when")
+_USUAL_ATTRIBUTES = ("pose", "silhouette", "image_pose", "confidence")
 _TEXT_SETTINGS = ("init", *(f"data.{key}" for key in DATA_FOLDERS))
 
 
@@ -38,7 +40,7 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
     for name, value in (overrides or {}).items():
         for key in reversed(name.split(".")):
             value = {key: str(value) if isinstance(value, Path) else value}
-        settings = _layered(settings, value)
+        settings = _layered(settings, _in_shape(value, f"--{name}"))
     try:
         return _checked(settings)
     except ValueError as error:
@@ -49,7 +51,11 @@ def settled(recipe: Recipe, attributes: Collection[str]) -> Recipe:
     """Apply those of a recipe's ``when`` sections that fit walks with these attributes."""
     settings = asdict(recipe)
     for needed, section in settings.pop("when").items():
-        if set(needed.split("+")) <= set(attributes):
+        lacking = set(needed.split("+")) - set(attributes)
+        for name in lacking.difference(_USUAL_ATTRIBUTES):
+            if likely := get_close_matches(name.strip().lower(), _USUAL_ATTRIBUTES, cutoff=0.75):
+                raise ValueError(f"when.{needed}: walks have no {name!r}; try {likely[0]}")
+        if not lacking:
             settings = _merged(settings, section)
     return _checked(settings)
 
@@ -83,15 +89,37 @@ def _read(recipe: PathLike, folder: Path, depth: int) -> Settings:
     settings = _parsed(path.read_text(encoding="utf-8-sig", errors="replace"), path)
     if not isinstance(settings, dict):
         raise ValueError(f"{path}: a recipe is a mapping of settings, such as 'base: emotion'")
-    base = settings.pop("base", None)
+    base = _in_shape(settings, path).pop("base", None)
     return _layered(_read(base, path.parent, depth + 1), settings) if base else settings
+
+
+def _in_shape(settings: Settings, source: object, within: str = "") -> Settings:
+    """Give settings back once their sections are seen to be fit for merging."""
+    for key, default in asdict(Recipe()).items():
+        kind = type(default)
+        if kind in (dict, list) and not isinstance(settings.get(key, default), kind | tuple):
+            wanted = "a mapping of settings" if kind is dict else "a list; [] is the empty one"
+            raise ValueError(f"{source}: {within}{key} must be {wanted}")
+    for needed, section in settings.get("when", {}).items():
+        if not isinstance(needed, str) or not isinstance(section, dict):
+            raise ValueError(f"{source}: when.{needed} must be a mapping of settings")
+        if early := [key for key in _READ_BEFORE_THE_WALKS if key in section]:
+            raise ValueError(f"{source}: when.{needed}: {early[0]} cannot depend on the walks")
+        _in_shape(section, source, f"when.{needed}.")
+    return settings
 
 
 def _layered(below: Settings, above: Settings) -> Settings:
     """Merge settings so that those above also win over the ``when`` sections below."""
     plain = {key: value for key, value in above.items() if key != "when"}
     sections = {key: _without(section, plain) for key, section in below.get("when", {}).items()}
-    return _merged(below | {"when": sections}, above)
+    for needed, section in above.get("when", {}).items():
+        # It has to come last to win, so it takes a new key that means the same: "pose+pose".
+        key = needed
+        while key in sections:
+            key += f"+{needed}"
+        sections[key] = section
+    return _merged(below, plain) | {"when": sections}
 
 
 def _without(section: Settings, overridden: Settings) -> Settings:
