@@ -25,10 +25,10 @@ def register(cls: Class) -> Class:
     @functools.wraps(initialise)
     def remembering(self: Any, *args: Any, **kwargs: Any) -> None:
         initialise(self, *args, **kwargs)
-        bound = signature.bind(self, *args, **kwargs)
-        bound.apply_defaults()
+        given = signature.bind(self, *args, **kwargs)
+        given.apply_defaults()
         arguments: Spec = {}
-        for name, value in list(bound.arguments.items())[1:]:
+        for name, value in list(given.arguments.items())[1:]:
             kind = signature.parameters[name].kind
             if kind is inspect.Parameter.VAR_KEYWORD:
                 arguments |= value
@@ -61,14 +61,8 @@ def lookup(name: str | None, kind: type) -> type:
     return known[name]
 
 
-def build(spec: Mapping[str, Any], kind: type, **offered: Any) -> Any:
-    """Make the instance of ``kind`` that a spec describes.
-
-    Args:
-        spec: The class's ``name`` and its arguments.
-        kind: The base class that the named class must have.
-        offered: Arguments that the class gets if it takes them and the spec is silent on them.
-    """
+def bound(spec: Mapping[str, Any], kind: type, **offered: Any) -> tuple[type, Spec]:
+    """Give the class and the arguments that :func:`build` would use, if they fit each other."""
     arguments = dict(spec)
     cls = lookup(arguments.pop("name", None), kind)
     signature = inspect.signature(cls)
@@ -78,6 +72,18 @@ def build(spec: Mapping[str, Any], kind: type, **offered: Any) -> Any:
     except TypeError as error:
         takes = ", ".join(signature.parameters) or "no arguments"
         raise ValueError(f"{cls.__name__}: {error}; it takes {takes}") from None
+    return cls, arguments
+
+
+def build(spec: Mapping[str, Any], kind: type, **offered: Any) -> Any:
+    """Make the instance of ``kind`` that a spec describes.
+
+    Args:
+        spec: The class's ``name`` and its arguments.
+        kind: The base class that the named class must have.
+        offered: Arguments that the class gets if it takes them and the spec is silent on them.
+    """
+    cls, arguments = bound(spec, kind, **offered)
     try:
         return cls(**arguments)
     except TypeError as error:

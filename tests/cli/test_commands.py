@@ -9,6 +9,7 @@ import pytest
 
 import tgait
 from tgait.cli import main
+from tgait.datasets import SyntheticWalks
 from tgait.nn.kernels.launch import Kernel
 
 
@@ -62,9 +63,8 @@ def test_a_file_name_stays_text_in_csv(emotion_run, styles, tmp_path, capsys, mo
     assert 0 <= float(row["probabilities.sad"]) <= 1
 
 
-def test_test_scores_another_folder(emotion_run, styles, tmp_path, capsys, write_folder):
-    walks = [tgait.read(styles / f"{number}.npz").take(slice(80)) for number in range(2)]
-    write_folder(tmp_path, walks, ["angry", "happy"])
+def test_test_scores_another_folder(emotion_run, tmp_path, capsys, write_folder):
+    write_folder(tmp_path, SyntheticWalks(people=1, walks_each=2, seed=1), ["angry", "happy"])
     assert main(["test", "--data.root", str(tmp_path), str(emotion_run / "model"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["walks"] == 2
 

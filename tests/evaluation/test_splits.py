@@ -28,7 +28,9 @@ def test_groups_stay_whole_and_every_class_is_trained_on(rows, seed):
     assert len(tested) == len(set(tested))
     whole_classes = table.groupby("label")["group"].agg(set)
     needed = {group for found in whole_classes if len(found) == 1 for group in found}
-    assert set(groups[tested]) == set(groups) - needed
+    spare = table[~table["group"].isin(needed)]
+    tells_apart = spare["label"].nunique() >= min(2, table["label"].nunique())
+    assert sorted(tested) == (spare.index.tolist() if tells_apart else [])
 
 
 def test_uneven_classes_are_shared_out_evenly():
@@ -97,3 +99,9 @@ def test_people_with_one_recording_are_never_held_out():
 def test_impossible_shares_are_refused():
     with pytest.raises(ValueError, match="under 1"):
         hold_out(pd.DataFrame({"label": ["a"]}), val=0.5, test=0.5)
+
+
+def test_a_class_that_is_never_tested_is_named():
+    table = pd.DataFrame({"label": list("aabbc"), "subject": list("vwxyz")})
+    assert folds(table, related_groups(table), 2)[0].note.endswith("not tested: c")
+    assert hold_out(table, related_groups(table), 0, 0.4).note.endswith("not tested: c")

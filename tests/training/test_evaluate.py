@@ -1,15 +1,19 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import tgait
 from tgait.cli import main
 from tgait.datasets import SyntheticWalks, WalkFolder
 from tgait.evaluation import Split, baselines
+from tgait.inference import save
 from tgait.recipes import load_recipe
 from tgait.registry import register
 from tgait.training import Experiment, evaluate, fit, score_saved_model
+from tgait.training.evaluate_folder import EvaluationFolder
 
 TINY = {"trainer.max_epochs": 1, "batches.per_epoch": 1}
 SMALL = {"data.name": "SyntheticWalks", "data.people": 4, "data.walks_each": 4, "data.seconds": 2}
@@ -186,3 +190,22 @@ def test_testing_leaves_out_trained_walks_of_a_published_split_too(tmp_path):
     assert (
         score_saved_model(tmp_path, {"name": "WithSplit", "people": 3, "seconds": 2})["walks"] == 3
     )
+
+
+def test_one_fine_tuned_network_is_not_listed_as_two(tmp_path, emotion_run):
+    settings = TINY | SMALL | {"init": emotion_run}
+    recipes = {name: load_recipe(name, settings) for name in ("emotion", "stgcn")}
+    with pytest.raises(ValueError, match="emotion and stgcn differ in their model"):
+        evaluate(recipes, tmp_path, seeds=1, folds=2)
+
+
+def test_fits_of_a_replaced_first_model_are_not_kept(tmp_path, emotion_run, trained, monkeypatch):
+    parent = tgait.load(emotion_run)
+    recipes = {"tuned": tiny(init=tmp_path / "parent", **{"data.seed": 5})}
+    monkeypatch.setattr(EvaluationFolder, "finish", lambda *_: None)  # As if stopped at the end.
+    for change, fits in ((0, 2), (0, 2), (1, 4)):
+        shutil.rmtree(tmp_path / "parent", ignore_errors=True)
+        next(parent.model.parameters()).detach().add_(change)
+        save(parent, tmp_path / "parent")
+        evaluate(recipes, tmp_path / "out", seeds=1, folds=2)
+        assert len(trained) == fits

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from torch.nn.utils import parameters_to_vector
 import tgait
 from tgait.data import GaitData, Skeleton
 from tgait.datasets import SyntheticWalks
+from tgait.inference import save
 from tgait.models import GaitModel
 from tgait.recipes import load_recipe
 from tgait.registry import build
@@ -309,3 +311,57 @@ def test_the_file_that_lacks_something_is_named(tmp_path, write_folder, recipe):
     walks[2].fps = None
     with pytest.raises(ValueError, match=r"2\.npz: it has no frame rate"):
         Experiment(recipe({"data.root": write_folder(tmp_path / "rates", walks, list("abb"))}))
+
+
+def test_another_cut_of_a_training_recording_is_not_tested(tmp_path, write_folder, recipe):
+    walks = list(SyntheticWalks(people=3, walks_each=4, seconds=4))
+    for walk in walks:
+        walk.pose[:10] = walks[0].pose[0].clone()  # As a T-pose would, this begins every file.
+    trained = write_folder(tmp_path / "trained", walks[:8], list("ab") * 4)
+    fit(recipe({"data.root": trained, "validation.folds": 2}), tmp_path / "run")
+    cuts = [
+        walk.take(slice(None, 90) if n % 2 else slice(30, None)) for n, walk in enumerate(walks)
+    ]
+    again = write_folder(tmp_path / "again", cuts, list("ab") * 6)
+    assert score_saved_model(tmp_path / "run", {"root": again})["walks"] == 4
+
+
+def test_fine_tuning_holds_out_new_names_or_admits_to_old_ones(tmp_path, write_folder):
+    def run(name, people, **settings):
+        walks = SyntheticWalks(people=8, walks_each=2, seconds=1.5, seed=len(name))
+        folder = write_folder(tmp_path / f"{name}-walks", walks, np.repeat(list(people), 2))
+        recipe = load_recipe("identity", IDENTITY | {"data.root": folder} | settings)
+        return fit(recipe, tmp_path / name)
+
+    known = "".join(run("first", "abcdefgh").classes)
+    mixed = run("second", known + "yz", init=tmp_path / "first")
+    assert (mixed.classes, mixed.scores["leaks"]) == (list(known), [])
+    assert "may know these people" in mixed.scores["note"]
+    (leak,) = run("and-again", known + "az", init=tmp_path / "first").scores["leaks"]
+    assert "a name that the first model was trained on" in leak
+
+
+def test_fine_tuning_refuses_a_misspelt_setting_and_a_swapped_model(
+    tmp_path, emotion_run, recipe, monkeypatch
+):
+    with pytest.raises(ValueError, match="dropuot"):
+        Experiment(recipe({"init": emotion_run, "model.dropuot": 0}))
+
+    parent, tuning = tgait.load(emotion_run), recipe({"init": tmp_path / "parent"})
+    save(parent, tmp_path / "parent")
+    monkeypatch.setattr(Experiment, "_regress", None)
+    with pytest.raises(TypeError):
+        fit(tuning, tmp_path / "run")
+    shutil.rmtree(tmp_path / "parent")
+    next(parent.model.parameters()).detach().add_(1)
+    save(parent, tmp_path / "parent")
+    with pytest.raises(ValueError, match="unfinished run with other settings"):
+        fit(tuning, tmp_path / "run")
+
+
+def test_one_class_alone_is_never_scored(tmp_path, write_folder, recipe):
+    walks = SyntheticWalks(people=3, walks_each=2, seconds=2)
+    folder = write_folder(tmp_path / "walks", walks, list("aabbbb"), walks.table["subject"])
+    recognizer = fit(recipe({"data.root": folder, "validation.folds": 3}), tmp_path / "run")
+    assert recognizer.scores["scored_on"] is None
+    assert len(metrics(tmp_path / "run")["splits"][0]["train"]) == 6

@@ -49,7 +49,7 @@ def test_a_run_does_not_resume_once_a_walk_has_changed(tmp_path, recipe, walks):
     fit_with_failing_report(recipe(), tmp_path / "run", KeyboardInterrupt)
     walks[0].pose = walks[0].pose.flip(0)
     tgait.write(walks[0], tmp_path / "walks" / "0.npz")
-    with pytest.raises(ValueError, match="other settings or walks"):
+    with pytest.raises(ValueError, match="other settings, walks"):
         fit(recipe(), tmp_path / "run")
 
 

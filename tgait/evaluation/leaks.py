@@ -80,9 +80,14 @@ def find_leaks(table: DataFrame, overlaps: Sequence[Overlap], split: Split) -> l
                 if pair.duplicate == duplicate
             ]
         for kind, cases in found.items():
-            if names := sorted(cases):
-                leaks.append(f"{kind} in both {one} and {other}: {len(names)}{_EXAMPLE}{names[0]}")
+            leaks += leak_sentence(f"{kind} in both {one} and {other}", cases)
     return leaks
+
+
+def leak_sentence(kind: str, cases: Iterable[str]) -> list[str]:
+    """Count the cases of a kind of leak and name one; nothing if there are none."""
+    names = sorted(cases)
+    return [f"{kind}: {len(names)}{_EXAMPLE}{names[0]}"] if names else []
 
 
 def leaks_of_all(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FEWEST_TRAINING_PEOPLE = 4
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,8 @@ def hold_out(
 ) -> Split:
     """Set whole groups of walks aside, with classes as even as the groups allow.
 
-    Every class stays in training, even if that leaves ``val`` or ``test`` empty.
+    Every class stays in training, even if that leaves ``val`` or ``test`` empty. Both are empty if
+    only one class has walks to spare, since always answering with that class would score 100%.
 
     Args:
         table: The dataset's table.
@@ -60,9 +62,9 @@ def hold_out(
     _check_shares(val, test)
     groups = _numbered(table, groups)
     side = _deal(table, groups, [1 - val - test, test, val], seed, rotating=False)
-    note = _note(table, groups)
+    note = _note(table, groups) + (_untested_classes(table, side == 1) if test else "")
     if test and not (side == 1).any():
-        note = "no test walks: setting any subject or recording aside would take a whole class"
+        note = "no test walks: too few classes have a second subject or recording to set aside"
     return Split.of(side == 2, side == 1, note)
 
 
@@ -82,6 +84,7 @@ def folds(
     note = _note(table, groups)
     if untested := int((fold < 0).sum()):
         note += f"; {untested} of {len(table)} walks are never tested, as a class depends on them"
+        note += _untested_classes(table, fold >= 0)
     splits = []
     for number in np.unique(fold[fold >= 0]):
         rest, test = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
@@ -90,7 +93,9 @@ def folds(
     return splits
 
 
-def hold_out_people(table: DataFrame, val: float = 0.1, test: float = 0.2, seed: int = 0) -> Split:
+def hold_out_people(
+    table: DataFrame, val: float = 0.1, test: float = 0.2, seed: int = 0, never: Iterable[str] = ()
+) -> Split:
     """Split walks labelled by person, so that no person is in two sets.
 
     A held-out set needs two people who each have two recordings, and training keeps at least
@@ -101,6 +106,7 @@ def hold_out_people(table: DataFrame, val: float = 0.1, test: float = 0.2, seed:
         val: The share of people wanted for validation.
         test: The share wanted for testing.
         seed: Picks the people.
+        never: People who have to stay in training.
     """
     _check_shares(val, test)
     people = table["label"]
@@ -109,6 +115,8 @@ def hold_out_people(table: DataFrame, val: float = 0.1, test: float = 0.2, seed:
     candidates = np.random.default_rng(seed).permutation(counts.index[counts > 1].tolist())
     # Two people with several recordings stay, to show training what varies within a person.
     spare = min(len(counts) - _FEWEST_TRAINING_PEOPLE, len(candidates) - 2)
+    candidates = candidates[~np.isin(candidates, list(never))]
+    spare = min(spare, len(candidates))
     chosen = []
     for share in (test, val):
         size = min(max(round(share * len(counts)), 2), spare) if share and spare >= 2 else 0
@@ -142,6 +150,12 @@ def _note(table: DataFrame, groups: np.ndarray) -> str:
     return f"{how}: the same people may be on both sides"
 
 
+def _untested_classes(table: DataFrame, tested: np.ndarray) -> str:
+    missing = sorted(map(str, set(table["label"]) - set(table["label"][tested])))
+    others = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+    return f"; not tested: {', '.join(missing[:_MOST_NAMED])}{others}" if missing else ""
+
+
 def _deal(
     table: DataFrame, groups: np.ndarray, shares: Sequence[float], seed: int, rotating: bool
 ) -> np.ndarray:
@@ -156,6 +170,8 @@ def _deal(
     totals, share = counts.sum(0), np.asarray(shares)
     # Groups that weigh most in some class go first, while there is room to make up for them.
     weight = (counts / totals).max(1)
+    if counts[weight < 1].any(0).sum() < min(2, len(classes)):
+        return np.full(len(groups), -1 if rotating else 0)
     jitter = np.random.default_rng(seed).uniform(0.5, 1, len(counts))
     order = np.argsort(-np.where(weight == 1, 2, weight * jitter))
 

@@ -1,6 +1,5 @@
 """Enrolling people, and telling them from each other and from strangers."""
 
-import hashlib
 import json
 import logging
 import math
@@ -9,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from tgait.data import Skeleton
@@ -17,7 +15,7 @@ from tgait.files import PathLike
 from tgait.inference.gallery_file import GalleryFile
 from tgait.inference.impostors import Impostors
 from tgait.inference.recognizer import Recognizer, Walks
-from tgait.inference.saved_model import specs
+from tgait.inference.saved_model import specs, weights_digest
 
 logger = logging.getLogger(__name__)
 
@@ -173,12 +171,9 @@ def _nearest(database: sqlite3.Connection, probes: Tensor, ids: np.ndarray) -> n
 
 def _description(recognizer: Recognizer) -> dict[str, Any]:
     """Give, as JSON would, all that decides a walk's embedding."""
-    digest = hashlib.sha256()
     whitening = {k: v for k, v in recognizer.statistics.items() if k.startswith("whitening")}
-    for _, weights in sorted((recognizer.model.state_dict() | whitening).items()):
-        digest.update(weights.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     description = specs(recognizer) | {
-        "weights": digest.hexdigest(),
+        "weights": weights_digest(recognizer.model.state_dict() | whitening),
         "window": recognizer.window,
         "joints": recognizer.skeleton and recognizer.skeleton.joints,
     }

@@ -1,12 +1,15 @@
 """The saved model: a folder with ``config.json``, ``model.safetensors`` and a card, and no code."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
+from torch import Tensor
 from torch_geometric.transforms import BaseTransform
 
 import tgait.transforms  # Importing it registers the transforms.
@@ -59,6 +62,14 @@ def specs(recognizer: Recognizer) -> dict[str, Any]:
         "transforms": [spec_of(transform) for transform in recognizer.transforms],
         "views": [spec_of(view) for view in recognizer.views],
     }
+
+
+def weights_digest(tensors: Mapping[str, Tensor]) -> str:
+    """Give a hash of the tensors' values, in the order of their names."""
+    digest = hashlib.sha256()
+    for _, values in sorted(tensors.items()):
+        digest.update(values.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()
 
 
 def load(folder: PathLike, device: str | torch.device | None = None) -> Recognizer:

@@ -17,6 +17,7 @@ from tgait.evaluation.tables import SCORE_NAMES
 from tgait.files import PathLike, write_text
 from tgait.inference import Recognizer
 from tgait.inference.attribution import attribute
+from tgait.nn import CovarianceHead
 from tgait.plotting.report_figures import plot_cmc, plot_history, plot_stride
 from tgait.plotting.report_html import Html, page, picture, shaded, table, tag
 
@@ -56,6 +57,10 @@ def write_report(
     body += [tag("h2", "Training"), picture(curves, "Loss and scores by epoch")]
     if folds:
         body.append(tag("small", "Thin lines are the folds; thick ones the saved model."))
+    if isinstance(recognizer.model.head, CovarianceHead):
+        body.append(tag("p", "The curves lack the covariance head, which is fitted afterwards."))
+    if "whitening_matrix" in recognizer.statistics:
+        body.append(tag("p", "The curves lack the whitening, which is fitted afterwards."))
     if outputs is not None:
         body += _matching(scores) if identifies else _confusion(scores, recognizer.classes)
         walks = list((_wrong_matches if identifies else _wrong_classes)(scored, rows, outputs))

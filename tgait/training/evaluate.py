@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from tgait.training.evaluate_folder import EvaluationFolder
 from tgait.training.evaluate_scores import Scorer
 from tgait.training.evaluate_splits import SplitKind, make_splits, unspoilt
 from tgait.training.experiment import Experiment
-from tgait.training.seen_walks import table_for
+from tgait.training.seen_walks import MAY_KNOW_PEOPLE, known_names, namesake_leaks, table_for
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ def evaluate(
         raise ValueError("an evaluation needs at least one recipe and one seed")
     folder = EvaluationFolder(out)
     experiments = {name: Experiment(recipe, dataset) for name, recipe in recipes.items()}
+    _require_own_networks(recipes, experiments)
     walks, first = _shared_walks(experiments), next(iter(recipes.values()))
     table, task, overlaps = table_for(first.task, walks), first.task, walks.overlaps()
     people = table["label"].factorize()[0]
@@ -70,7 +72,12 @@ def evaluate(
         )
         for seed in range(first.seed, first.seed + seeds)
     }
-    leaks = leaks_of_all(table, overlaps, [one for drawn in splits.values() for one in drawn])
+    every_split = [one for drawn in splits.values() for one in drawn]
+    leaks, note = leaks_of_all(table, overlaps, every_split), every_split[0].note
+    if parents := [one.parent for one in experiments.values() if one.parent]:
+        names = [name for parent in parents for name in known_names(parent)]
+        leaks += namesake_leaks(names, table, task, every_split)
+        note += MAY_KNOW_PEOPLE
     for leak in leaks:
         logger.info("leak: %s", leak)
 
@@ -90,7 +97,7 @@ def evaluate(
         "task": task,
         "headline": scorer.headline,
         "scored_on": "the published split" if split == "published" else cross_validation,
-        "note": splits[first.seed][0].note,
+        "note": note,
         "leaks": leaks,
         "seeds": list(splits),
         "walks": len(table),
@@ -102,6 +109,20 @@ def evaluate(
         distributed.barrier()  # Another process may still be reading the kept fits.
     folder.finish(results, _listed(table, groups, splits))
     return results
+
+
+def _require_own_networks(
+    recipes: Mapping[str, Recipe], experiments: Mapping[str, Experiment]
+) -> None:
+    """Refuse to list one fine-tuned network under the names of different ones."""
+    for one, other in combinations(recipes, 2):
+        parent = experiments[one].parent_digest
+        ours, theirs = ((recipes[name].model, recipes[name].transforms) for name in (one, other))
+        if parent and parent == experiments[other].parent_digest and ours != theirs:
+            raise ValueError(
+                f"{one} and {other} differ in their model or transforms, and {recipes[one].init} "
+                "would replace those in both: give each recipe an init of its own"
+            )
 
 
 def _shared_walks(experiments: Mapping[str, Experiment]) -> GaitDataset:

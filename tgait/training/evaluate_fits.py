@@ -47,9 +47,9 @@ class Fits:
             own = Split(rows[split.train], rows[split.val], rows[split.test], split.note)
             return fit_fold(experiment, own, checkpoint, f"{name}, {place}", seed)[0]
 
-        # The walks are known by their content, so a run can be resumed from another directory.
+        # Walks and weights are known by their content, so a run can resume in another directory.
         settings = asdict(recipe) | {"published": None, "data": recipe.data | {"root": None}}
-        answers = self._on_every_split(settings, train)
+        answers = self._on_every_split(settings | {"init": experiment.parent_digest or None}, train)
         if recipe.task == "classify":
             return list(
                 map(partial(calibrated, labels=self._labels), answers, self._splits.values())

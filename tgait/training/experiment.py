@@ -16,6 +16,7 @@ from tgait.datasets import GaitDataset
 from tgait.evaluation import Overlap, classification_scores, related_groups
 from tgait.inference import Recognizer, load
 from tgait.inference.recognizer import note_short_walks
+from tgait.inference.saved_model import weights_digest
 from tgait.inference.whitening import fit_whitening
 from tgait.models import GaitModel
 from tgait.nn import CovarianceHead
@@ -25,7 +26,7 @@ from tgait.registry import Spec, build
 from tgait.training.data_module import WalkDataModule
 from tgait.training.learners import Classifier, Identifier
 from tgait.training.sampler import sample_of_all_classes
-from tgait.training.seen_walks import table_for, walk_digests, was_trained_on
+from tgait.training.seen_walks import table_for, walk_marks, was_trained_on
 from tgait.training.suiting import suited_to
 from tgait.training.trainer import build_trainer, quiet_lightning
 from tgait.transforms import KeepInputs, RandomCrop
@@ -92,17 +93,22 @@ class Experiment:
         return self.labels if identify else related_groups(self.table, self.overlaps)
 
     @cached_property
-    def digests(self) -> Tensor:
-        """A number for each row, by which its raw walk is known again."""
+    def marks(self) -> list[Tensor]:
+        """Some numbers for each row, by which its raw walk is known again."""
         raw = self.walks.raw
-        return walk_digests(map(self.parent.on_skeleton, raw) if self.parent else raw)
+        return walk_marks(map(self.parent.on_skeleton, raw) if self.parent else raw)
+
+    @cached_property
+    def parent_digest(self) -> str:
+        """Tells ``parent``'s weights from any others that take their place; empty without one."""
+        return weights_digest(self.parent.model.state_dict()) if self.parent else ""
 
     @cached_property
     def known_rows(self) -> np.ndarray:
         """Marks the rows that ``parent`` was trained on, and those of the same groups."""
         if self.parent is None:
             return np.zeros(len(self.table), bool)
-        return np.isin(self.groups, self.groups[was_trained_on(self.parent, self.digests)])
+        return np.isin(self.groups, self.groups[was_trained_on(self.parent, self.walks.raw)])
 
     def train(
         self,

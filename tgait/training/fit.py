@@ -19,7 +19,13 @@ from tgait.training.calibration import fit_temperature
 from tgait.training.cross_validation import calibrated, fit_fold
 from tgait.training.experiment import Experiment
 from tgait.training.run_folder import RunFolder
-from tgait.training.seen_walks import TRAINED_ON, without_held_out
+from tgait.training.seen_walks import (
+    MAY_KNOW_PEOPLE,
+    TRAINED_ON,
+    known_names,
+    namesake_leaks,
+    without_held_out,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -44,8 +50,8 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
     table, walks = experiment.table, experiment.walks
     published = walks.split(experiment.recipe.seed)
     # A benchmark's raw silhouettes would take minutes to read again.
-    digests = None if published and "silhouette" in walks.raw.inputs else experiment.digests
-    run.begin(experiment, digests)
+    marks = None if published and "silhouette" in walks.raw.inputs else experiment.marks
+    run.begin(experiment, marks)
     logger.info("%d walks, %d classes", len(table), len(walks.classes))
 
     folds = [] if published else _folds(experiment)
@@ -59,12 +65,17 @@ def fit(recipe: Recipe | PathLike, out: PathLike, dataset: GaitDataset | None = 
         splits, trained_on = [split], split.train
 
     recognizer.scores["leaks"] = leaks_of_all(table, experiment.overlaps, splits)
-    if digests is not None:
+    if parent := experiment.parent:
+        task = experiment.recipe.task
+        recognizer.scores["leaks"] += namesake_leaks(known_names(parent), table, task, splits)
+        recognizer.scores["note"] += MAY_KNOW_PEOPLE
+    if marks is not None:
         # Where there are test walks, the validation walks set the temperature or chose the weights.
         used = np.union1d(trained_on, splits[0].val if len(splits[0].test) else _NO_ROWS)
-        inherited = experiment.parent.statistics if experiment.parent else {}
-        known = [digests[used], inherited.get(TRAINED_ON, digests[:0])]
-        recognizer.statistics[TRAINED_ON] = torch.cat(known)
+        known = [marks[row] for row in used]
+        if parent and TRAINED_ON in parent.statistics:
+            known.append(parent.statistics[TRAINED_ON])
+        recognizer.statistics[TRAINED_ON] = torch.cat(known).unique()
     recognizer.statistics |= _familiarity(experiment, recognizer, trained_on)
     sources = table["source"].to_numpy()
     details |= {
@@ -107,9 +118,15 @@ def _unspoilt(experiment: Experiment, split: Split) -> Split:
 def _hold_out(experiment: Experiment) -> Split:
     recipe, table = experiment.recipe, experiment.table
     share = recipe.validation.share
-    if recipe.task == "identify":
-        return evaluation.hold_out_people(table, share, 0, recipe.seed)
-    return evaluation.hold_out(table, experiment.groups, share, share, recipe.seed)
+    if recipe.task == "classify":
+        return evaluation.hold_out(table, experiment.groups, share, share, recipe.seed)
+    # Another set's "01" may be somebody else, so namesakes will do where there are no others.
+    known = table["label"][experiment.known_rows].tolist()
+    for never in (known + known_names(experiment.parent), known):
+        split = evaluation.hold_out_people(table, share, 0, recipe.seed, never)
+        if len(split.val):
+            break
+    return split
 
 
 def _held_out(

@@ -46,7 +46,7 @@ class RunFolder:
         """Give the file for the state of one of the run's fits."""
         return self._checkpoints / f"{stage}.ckpt"
 
-    def begin(self, experiment: Experiment, digests: Tensor | None) -> None:
+    def begin(self, experiment: Experiment, marks: list[Tensor] | None) -> None:
         """Record what is being trained, unless checkpoints of something else are in the way."""
         recipe = experiment.recipe
         for key in DATA_FOLDERS:
@@ -55,11 +55,12 @@ class RunFolder:
                 recipe = replace(recipe, data=recipe.data | {key: str(whole)})
         self._settings = json.loads(json.dumps(asdict(recipe), default=Skeleton.to_dict))
         identity = json.dumps(self._settings) + experiment.table.to_json()
-        identity += "" if digests is None else json.dumps(digests.tolist())
+        identity += "" if marks is None else json.dumps([int(some[0]) for some in marks])
+        identity += experiment.parent_digest
         if any(self._checkpoints.glob("*.ckpt")) and self._record.read_text("utf-8") != identity:
             raise ValueError(
-                f"{self.path}: holds an unfinished run with other settings or walks; choose "
-                f"another --out, or delete {self._checkpoints} to start again"
+                f"{self.path}: holds an unfinished run with other settings, walks or --init; "
+                f"choose another --out, or delete {self._checkpoints} to start again"
             )
         write_text(self._record, identity)
 

@@ -10,7 +10,7 @@ from tgait.datasets import GaitDataset
 from tgait.inference import Recognizer
 from tgait.models import GaitModel
 from tgait.recipes import Recipe, settled
-from tgait.registry import Spec, lookup, spec_of
+from tgait.registry import Spec, bound, lookup, spec_of
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,9 @@ def suited_to(recipe: Recipe, raw: GaitDataset, parent: Recognizer | None) -> Re
     unused = set(raw.inputs) - set(inputs or raw.inputs)
     recipe = settled(recipe, set(raw[0].keys()) - unused)
     if parent:
+        if recipe.model:  # It goes unused, but a misspelt setting is still worth knowing of.
+            bound(recipe.model, GaitModel, num_classes=None, skeleton=None, dims=3, inputs=inputs)
+        logger.info("%s: its network and transforms replace the recipe's", recipe.init)
         model = spec_of(parent.model)
         del model["num_classes"]
         transforms = [spec_of(transform) for transform in parent.transforms]

@@ -16,7 +16,7 @@ from tgait.inference import Recognizer, load
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.training.experiment import open_dataset
 from tgait.training.run_folder import RECIPE
-from tgait.training.seen_walks import TRAINED_ON, table_for, walk_digests, was_trained_on
+from tgait.training.seen_walks import TRAINED_ON, table_for, was_trained_on
 
 logger = logging.getLogger(__name__)
 
@@ -69,12 +69,12 @@ def _folders_of_run(folder: Path) -> dict[str, Any]:
 def _unseen(recognizer: Recognizer, dataset: GaitDataset) -> GaitDataset:
     if TRAINED_ON not in recognizer.statistics:
         return dataset
-    seen = was_trained_on(recognizer, walk_digests(map(recognizer.on_skeleton, dataset)))
+    seen = was_trained_on(recognizer, dataset)
     if seen.all():
         raise ValueError(
             f"{dataset.root}: the model was trained on all these walks; its cross-validated score "
             "is in metrics.json, and --data.root names other walks to test on"
         )
     if seen.any():
-        logger.info("leaving out the %d walks that the model was trained on", seen.sum())
+        logger.info("leaving out %d walks with frames that the model was trained on", seen.sum())
     return dataset[np.flatnonzero(~seen)]
