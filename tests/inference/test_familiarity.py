@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,15 +13,18 @@ import tgait
 from tgait.cli import main
 from tgait.data import GaitData, Skeleton
 from tgait.datasets import SyntheticWalks
-from tgait.inference.familiarity import fit_familiarity, is_unfamiliar, traits
+from tgait.inference.familiarity import fit_familiarity, is_unfamiliar, training_traits, traits
 from tgait.recipes import load_recipe
 from tgait.training import fit
 
 POSE = ("pose",)
 
 
-def fitted_on(walks, groups, inputs=POSE):
-    return fit_familiarity(torch.stack([traits(walk, inputs) for walk in walks]), groups)
+def fitted_on(walks, groups, inputs=POSE, people=1):
+    known = [
+        training_traits(walk, inputs, np.random.default_rng(n)) for n, walk in enumerate(walks)
+    ]
+    return fit_familiarity(torch.cat(known), np.repeat(groups, list(map(len, known))), people)
 
 
 def flagged(walks, fitted, inputs=POSE):
@@ -47,6 +51,12 @@ def strangers():
 @pytest.fixture(scope="module")
 def fitted(known):
     return fitted_on(known, known.table["subject"])
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    walks = SyntheticWalks(people=12, walks_each=4, seconds=3)
+    return fitted_on(walks, walks.table["subject"], people=12)
 
 
 @pytest.fixture(scope="module")
@@ -82,14 +92,15 @@ def test_new_people_on_the_same_rig_are_familiar_and_another_rig_is_not(stranger
     one_gap=st.booleans(),
 )
 def test_the_recording_alone_is_never_unfamiliar(
-    known, fitted, number, angle, size, mirror, step, one_gap
+    known, fitted, crowd, number, angle, size, mirror, step, one_gap
 ):
     cos, sin = math.cos(angle), math.sin(angle)
     turn = torch.tensor([[mirror * cos, 0, sin], [0, 1, 0], [-mirror * sin, 0, cos]])
     pose = size * (known[number].pose[::step] @ turn + 5)
     order = torch.arange(len(pose)).roll(number) if one_gap else torch.randperm(len(pose))
     pose[order[: len(pose) // 4]] = math.nan
-    assert not is_unfamiliar(GaitData(pose, "egait16", 30 / step), POSE, fitted)
+    for summary in (fitted, crowd):
+        assert not is_unfamiliar(GaitData(pose, "egait16", 30 / step), POSE, summary)
 
 
 def test_a_long_t_pose_before_the_walk_does_not_count(known, fitted):
@@ -102,6 +113,29 @@ def test_a_long_t_pose_before_the_walk_does_not_count(known, fitted):
     waiting = standing.expand(200, -1, -1)
     assert is_unfamiliar(GaitData(waiting, "egait16", 30), POSE, fitted)
     assert not is_unfamiliar(GaitData(torch.cat([waiting, pose]), "egait16", 30), POSE, fitted)
+
+
+def test_an_excerpt_comes_from_the_walking_and_is_left_out_if_a_joint_is_unseen(known):
+    pose, random = known[0].pose, np.random.default_rng(0)
+    crouched = (pose[0] * torch.tensor([1, 0.5, 1])).expand(300, -1, -1)
+    waiting = GaitData(torch.cat([crouched, pose, crouched]), "egait16", 30)
+    assert len(training_traits(known[0], POSE, random)) == 1
+    for _ in range(5):
+        whole, excerpt = training_traits(waiting, POSE, random)
+        assert (excerpt - whole).norm() < (excerpt - traits(waiting.take(slice(60)), POSE)).norm()
+
+    armless = torch.cat([pose[:1].expand(100, -1, -1), pose.repeat(2, 1, 1)])
+    armless[1:, 4:10] = math.nan
+    assert len(training_traits(GaitData(armless, "egait16", 30), POSE, random)) == 1
+
+
+def test_two_seconds_from_a_kinect_are_familiar_after_training_on_long_walks(shared):
+    arrays = np.load(shared / "identity" / "kgbd" / "kgbd.npz")
+    metres = torch.from_numpy(np.ascontiguousarray(arrays["positions"])) / 1000
+    walks = [GaitData(metres[a:b], "kinect20", 30) for a, b in pairwise(arrays["offsets"][:251])]
+    fitted = fitted_on(walks[:150], arrays["subject"][:150], people=30)
+    assert flagged(walks[155:], fitted) <= 0.05
+    assert flagged((walk.take(slice(120, 180)) for walk in walks[155:]), fitted) <= 0.1
 
 
 @pytest.mark.parametrize("kind", ["2D", "markers"])
@@ -148,6 +182,14 @@ def test_other_rigs_are_unfamiliar(egait, laboratory, fitted, shared):
     elmd = fitted_on(egait["ELMD"], np.arange(181) // 7)
     assert [flagged(rig, elmd) for rig in (egait["EWalk"], bandai, laboratory)] == [1, 1, 1]
     assert [flagged(rig, fitted) for rig in (egait["ELMD"], bandai, laboratory)] == [1, 1, 1]
+
+
+def test_a_model_of_many_synthetic_people_flags_all_real_walks(egait, strangers, tmp_path):
+    tiny = {"model.blocks": [], "trainer.max_epochs": 1, "batches.per_epoch": 1}
+    recipe = load_recipe("emotion", tiny | {"validation.folds": 0})
+    recognizer = fit(recipe, tmp_path / "run", SyntheticWalks(people=20, walks_each=4))
+    assert recognizer.unfamiliar(egait["EWalk"] + egait["ELMD"]).all()
+    assert recognizer.unfamiliar(strangers).float().mean() <= 0.05
 
 
 def test_two_walks_are_too_few_to_tell(known):

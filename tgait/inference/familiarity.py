@@ -6,6 +6,7 @@ its proportions, how it is held and how far it swings.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import torch
@@ -28,7 +29,12 @@ _LENGTH_UNIT = 0.02
 _POSTURE_UNIT = 0.12
 _COVER_UNIT = 0.06
 
+# The limit is at least one such unit, for what a few people's walks do not show. Ten people show
+# most of it.
+_MANY_PEOPLE, _LEAST_LIMIT_OF_MANY = 10, 0.75
+
 _USUAL_FPS = 30.0
+_EXCERPT_SECONDS = 2.0
 _STILL_SECONDS = 0.25
 _STILL_SHARE = 0.15
 _SILHOUETTES = 32
@@ -45,13 +51,32 @@ def traits(walk: GaitData, inputs: Collection[str]) -> Tensor:
     return torch.cat([describe(walk) for name, describe in parts.items() if name in inputs])
 
 
-def fit_familiarity(known: Tensor, groups: Sequence[int] | np.ndarray) -> dict[str, Tensor]:
+def training_traits(walk: GaitData, inputs: Collection[str], random: np.random.Generator) -> Tensor:
+    """Give a walk's :func:`traits` and, if it is long, those of a short excerpt; ``(1 or 2, n)``.
+
+    A sensor's faults depend on the view. They average out over a long walk and not over a short
+    one, which would be unfamiliar beside long ones alone.
+    """
+    found, fps = [traits(walk, inputs)], walk.fps or _USUAL_FPS
+    frames = max(1, round(_EXCERPT_SECONDS * fps))
+    if walk.num_frames > 2 * frames:
+        moving = _moving(walk.pose, fps) if "pose" in inputs else torch.ones(walk.num_frames)
+        with suppress(ValueError):  # Nothing moves, or too little of the body is seen just there.
+            start = max(0, random.choice(np.flatnonzero(moving)) - frames // 2)
+            found.append(traits(walk.take(slice(start, start + frames)), inputs))
+    return torch.stack(found)
+
+
+def fit_familiarity(
+    known: Tensor, groups: Sequence[int] | np.ndarray, people: int = 1
+) -> dict[str, Tensor]:
     """Sum up the training walks, and find how far from them a new walk of their kind may lie.
 
     Args:
         known: ``(walks, traits)``.
         groups: A number for each walk, shared by those of one person or recording. The limit
             comes from how far each group lies from the others.
+        people: How many different people are known to have made the walks.
 
     Returns:
         Entries for a recognizer's ``statistics``; none if there are too few walks to tell.
@@ -65,7 +90,8 @@ def fit_familiarity(known: Tensor, groups: Sequence[int] | np.ndarray) -> dict[s
     held_out = torch.empty(len(known))
     for number in fold.unique():
         held_out[fold == number] = _strangeness(known[fold == number], _fit(known[fold != number]))
-    return _fit(known) | {f"{_PREFIX}limit": _limit(held_out, len(names))}
+    least = _LEAST_LIMIT_OF_MANY if people >= _MANY_PEOPLE else 1
+    return _fit(known) | {f"{_PREFIX}limit": _limit(held_out, len(names)).clamp(min=least)}
 
 
 def is_unfamiliar(walk: GaitData, inputs: Collection[str], fitted: Mapping[str, Tensor]) -> bool:
@@ -106,7 +132,7 @@ def _limit(held_out: Tensor, groups: int) -> Tensor:
     spread = (logs - logs.median()).abs().median() / ndtri(0.75)
     reach = stdtrit(max(groups - 1, 3), _COVERAGE) * math.sqrt(1 + 1 / groups)
     bound = (logs.median() + reach * spread).exp()
-    return torch.maximum(bound, held_out.quantile(0.95)).clamp(min=1)
+    return torch.maximum(bound, held_out.quantile(0.95))
 
 
 def _pose_traits(walk: GaitData) -> Tensor:
@@ -115,7 +141,7 @@ def _pose_traits(walk: GaitData) -> Tensor:
     body = GaitData(pose, walk.skeleton, walk.fps or _USUAL_FPS, source=walk.source)
     body.confidence = seen.float()  # Follows the frames that FillGaps keeps.
     body = CanonicalPose()(FillGaps()(body))
-    counted = (body.confidence > 0) & _moving(body)[:, None]
+    counted = (body.confidence > 0) & _moving(body.pose, body.fps)[:, None]
     if walk.skeleton.bones:
         bones = stream(body, "bone")
         counted = counted & counted[:, list(walk.skeleton.parents)]
@@ -130,12 +156,12 @@ def _pose_traits(walk: GaitData) -> Tensor:
     return torch.cat([lengths / _LENGTH_UNIT, posture / _POSTURE_UNIT]) / lengths.mean().clamp(1e-9)
 
 
-def _moving(body: GaitData) -> Tensor:
-    """Mark the frames that are not part of a T-pose or a wait."""
-    lag, now = max(1, round(_STILL_SECONDS * body.fps)), torch.arange(body.num_frames)
-    before, after = (body.pose[(now + step).clamp(0, len(now) - 1)] for step in (-lag, lag))
-    moved = torch.minimum(*((body.pose - then).norm(dim=-1).mean(1) for then in (before, after)))
-    return moved >= _STILL_SHARE * moved.quantile(0.9)
+def _moving(pose: Tensor, fps: float) -> Tensor:
+    """Mark the frames that are seen, and are not part of a T-pose or a wait."""
+    lag, now = max(1, round(_STILL_SECONDS * fps)), torch.arange(len(pose))
+    before, after = (pose[(now + step).clamp(0, len(now) - 1)] for step in (-lag, lag))
+    moved = torch.minimum(*((pose - then).norm(dim=-1).nanmean(1) for then in (before, after)))
+    return moved >= _STILL_SHARE * moved.nanquantile(0.9)
 
 
 def _silhouette_traits(walk: GaitData) -> Tensor:
