@@ -51,6 +51,14 @@ def test_a_misspelt_attribute_is_refused_and_one_of_your_own_is_not():
     assert [settled(own, found).window for found in (["pose"], ["pose", "force"])] == [48, 9]
 
 
+def test_a_section_can_ask_for_an_attribute_to_be_absent():
+    recipe = load_recipe("emotion", {"when": {"pose+no silhouette": {"window": 9}}})
+    found = (["pose"], ["pose", "silhouette"], ["silhouette"], [])
+    assert [settled(recipe, attributes).window for attributes in found] == [9, 48, 48, 48]
+    with pytest.raises(ValueError, match="no 'silhouete'; try silhouette"):
+        settled(load_recipe("emotion", {"when": {"no silhouete": {"window": 9}}}), ["pose"])
+
+
 def test_another_model_does_not_inherit_arguments():
     assert load_recipe("emotion", {"model.name": "STGCN"}).model == {"name": "STGCN"}
 

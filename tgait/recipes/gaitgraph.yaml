@@ -2,4 +2,7 @@
 base: identity
 model:
   name: GaitGraph
-loss: {logit_margin: 0}  # That margin is for a cosine classifier.
+# The blends, their learning rate and the margin are for a cosine classifier.
+blends: 0
+optimizer: {lr: 3.0e-3}
+loss: {logit_margin: 0}

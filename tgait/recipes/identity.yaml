@@ -21,7 +21,7 @@ window: 30
 whitening: 0.3
 trainer: {max_epochs: 20}
 when:
-  pose:
+  pose+no silhouette:
     model:
       stream_widths: []
       joined_widths: [128]
@@ -29,7 +29,10 @@ when:
       regions: true
       region_weights: [2, 1, 2, 1]
       posture_streams: [position, bone_length, direction]
+    blends: 11
+    optimizer: {lr: 1.0e-2}
     loss: {logit_margin: 5.6}
+    trainer: {max_epochs: 40}
     transforms:
       - &fill {name: FillGaps}
       - &cycles {name: SegmentCycles}
@@ -41,7 +44,7 @@ when:
       - {name: RandomCrop, frames: 16}
       - &mirror {name: RandomMirror}
       - &turn {name: RandomAffine, turn: 5, tilt: 3}
-    views: [{name: RandomMirror, p: 1}]
+    views: &views [{name: RandomMirror, p: 1}]
     batches: {size: 32, walks_each: 2, per_epoch: 200}
   silhouette:
     transforms:
@@ -54,12 +57,7 @@ when:
       - &erase {name: RandomEraseSilhouettes}
     batches: {size: 16, walks_each: 2, per_epoch: 60}
   pose+silhouette:
-    model:
-      stream_widths: [32]
-      joined_widths: [32]
-      embedding: 128
-      regions: false
-      posture_streams: []
-    loss: {logit_margin: 0}
+    model: {stream_widths: [32], joined_widths: [32]}
     transforms: [*fill, *cycles, *canonical, *resample, *velocity, *trim, *face, *align]
     augment: [*crop, *warp, *erase, *mirror, *turn]
+    views: *views

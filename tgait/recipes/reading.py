@@ -51,11 +51,7 @@ def settled(recipe: Recipe, attributes: Collection[str]) -> Recipe:
     """Apply those of a recipe's ``when`` sections that fit walks with these attributes."""
     settings = asdict(recipe)
     for needed, section in settings.pop("when").items():
-        lacking = set(needed.split("+")) - set(attributes)
-        for name in lacking.difference(_USUAL_ATTRIBUTES):
-            if likely := get_close_matches(name.strip().lower(), _USUAL_ATTRIBUTES, cutoff=0.75):
-                raise ValueError(f"when.{needed}: walks have no {name!r}; try {likely[0]}")
-        if not lacking:
+        if all(_holds(term, attributes) for term in needed.split("+")):
             settings = _merged(settings, section)
     return _checked(settings)
 
@@ -70,6 +66,15 @@ def parse_overrides(arguments: Sequence[str]) -> Settings:
             raise ValueError(f"{argument}: a setting is given as --name value")
         overrides[name] = value if name in _TEXT_SETTINGS else _parsed(value, argument)
     return overrides
+
+
+def _holds(term: str, attributes: Collection[str]) -> bool:
+    """Say whether walks with these attributes meet one term of a ``when`` key."""
+    name = term.removeprefix("no ")
+    likely = get_close_matches(name.strip().lower(), _USUAL_ATTRIBUTES, cutoff=0.75)
+    if likely and name not in (*attributes, *_USUAL_ATTRIBUTES):
+        raise ValueError(f"when: walks have no {name!r}; try {likely[0]}")
+    return (name in attributes) == (name == term)
 
 
 def _parsed(text: str, source: object) -> Any:

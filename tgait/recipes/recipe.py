@@ -14,6 +14,7 @@ _RANGES = {
     "seed": (0, 2**32 - 1),
     "window": (1, inf),
     "whitening": (0.01, 1),
+    "blends": (0, inf),
     "batches.size": (2, inf),
     "batches.per_epoch": (1, inf),
     "batches.balance": (0, 1),
@@ -136,6 +137,8 @@ class Recipe:
         window: The most frames that the model sees at once in a prediction.
         whitening: For ``identify``: after training, discount the directions in which one person's
             embeddings vary. The value shrinks that correction, from 0.01 (all of it) to 1 (none).
+        blends: For ``identify``, on poses: how many made-up people to train on for each real one.
+            Each has that person's walks, shifted towards another's mean pose.
         mirror: Whether a walk's mirror image has the same label. If not, the augmentations and
             views that mirror are left out. By default, unless a label says left or right.
         batches: How walks are drawn.
@@ -145,7 +148,8 @@ class Recipe:
         trainer: Arguments of Lightning's ``Trainer``.
         published: The paper's figures, for a recipe that follows one.
         when: Settings that apply only if the walks have all the attributes in the key, such as
-            ``pose+silhouette``; later keys win.
+            ``pose+silhouette``, and none that follow a "no", as in ``pose+no silhouette``; later
+            keys win.
     """
 
     task: Literal["classify", "identify"] = "classify"
@@ -158,6 +162,7 @@ class Recipe:
     views: list[Spec] = field(default_factory=list)
     window: int | None = None
     whitening: float | None = None
+    blends: int = 0
     mirror: bool | None = None
     batches: Batches = field(default_factory=Batches)
     optimizer: Optimizer = field(default_factory=Optimizer)

@@ -15,6 +15,7 @@ from torch_geometric.transforms import BaseTransform, Compose
 from tgait.data import GaitData
 from tgait.datasets import GaitDataset
 from tgait.recipes import Recipe
+from tgait.training.blends import Blends
 from tgait.training.sampler import PKSampler
 from tgait.training.walk_pool import WalkPool
 from tgait.transforms import BatchTransform, RandomCrop
@@ -32,6 +33,7 @@ class WalkDataModule(LightningDataModule):
         val: The rows to validate on.
         augment: Applied to each training walk that is drawn.
         recipe: Gives the task, the seed and the batches' settings.
+        blends: Applied to each batch, before the augmentations that take batches.
     """
 
     def __init__(
@@ -42,10 +44,11 @@ class WalkDataModule(LightningDataModule):
         val: np.ndarray,
         augment: Sequence[BaseTransform],
         recipe: Recipe,
+        blends: Blends | None = None,
     ) -> None:
         super().__init__()
         self.batches = _AugmentedBatches(
-            walks[train.tolist()], labels, augment, recipe.batches.workers
+            walks[train.tolist()], labels, augment, recipe.batches.workers, blends
         )
         self.labels, self.val, self.recipe = labels, val, recipe
 
@@ -103,9 +106,14 @@ class _AugmentedBatches(Dataset):
     """Turns a seed and some positions among the training rows into a batch."""
 
     def __init__(
-        self, walks: GaitDataset, labels: np.ndarray, augment: Sequence[BaseTransform], workers: int
+        self,
+        walks: GaitDataset,
+        labels: np.ndarray,
+        augment: Sequence[BaseTransform],
+        workers: int,
+        blends: Blends | None = None,
     ) -> None:
-        self.walks, self.labels = walks, labels
+        self.walks, self.labels, self.blends = walks, labels, blends
         singly = len(augment)
         while singly and isinstance(augment[singly - 1], BatchTransform):
             singly -= 1
@@ -120,8 +128,11 @@ class _AugmentedBatches(Dataset):
         seed, positions = draw
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            batch = self.on_batch.forward(self._joined(positions))
-        batch.y = torch.from_numpy(self.labels[positions])
+            batch, labels = self._joined(positions), torch.from_numpy(self.labels[positions])
+            if self.blends:
+                labels = self.blends(batch, labels)
+            batch = self.on_batch.forward(batch)
+        batch.y = labels
         return batch
 
     def _joined(self, positions: list[int]) -> Batch:

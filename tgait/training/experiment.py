@@ -23,6 +23,7 @@ from tgait.nn import CovarianceHead
 from tgait.recipes import Recipe
 from tgait.recipes.recipe import DATA_FOLDERS
 from tgait.registry import Spec, build
+from tgait.training.blends import Blends, blends_each
 from tgait.training.data_module import WalkDataModule
 from tgait.training.learners import Classifier, Identifier
 from tgait.training.sampler import sample_of_all_classes
@@ -72,6 +73,8 @@ class Experiment:
         # Faults in the settings show before the wait for the transforms.
         model = self._model(len(raw.classes))
         model.check(raw[0])
+        if recipe.blends and "silhouette" in model.inputs:
+            raise ValueError("silhouettes cannot be blended: give --blends 0")
         with quiet_lightning():
             build_trainer(recipe.trainer, "", None, False)
 
@@ -154,8 +157,11 @@ class Experiment:
             return self.score(self.outputs(recognizer, val), val)
 
         kind = Identifier if recipe.task == "identify" else Classifier
-        learner = kind(recognizer.model, len(classes), recipe, validate)
-        data = WalkDataModule(self.walks, rows, labels, val, self.augment, recipe)
+        each = blends_each(len(classes), recipe.blends)
+        blends = Blends(self.walks[rows], labels, each, recipe.seed) if each else None
+        their_head = self._model(len(classes) * each).head if each else None
+        learner = kind(recognizer.model, len(classes) * (1 + each), recipe, validate, their_head)
+        data = WalkDataModule(self.walks, rows, labels, val, self.augment, recipe, blends)
         with quiet_lightning():
             trainer = build_trainer(recipe.trainer, title, checkpoint, len(val) > 0)
             resume = checkpoint if checkpoint and checkpoint.exists() else None

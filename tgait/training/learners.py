@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torchmetrics import MeanMetric, MetricCollection
 from torchmetrics.classification import MulticlassAccuracy, MulticlassF1Score
@@ -29,9 +29,10 @@ class Classifier(LightningModule):
 
     Args:
         model: The network.
-        num_classes: Its number of logits.
+        num_classes: Its number of logits, and that of ``passing_head``.
         recipe: Gives the loss, the optimizer and the seed.
         validate: Scores the model as it stands on some rows of the dataset.
+        passing_head: Gives the logits of further classes, which exist only in training.
 
     Attributes:
         history: For each epoch, its training and validation figures.
@@ -47,9 +48,11 @@ class Classifier(LightningModule):
         num_classes: int,
         recipe: Recipe,
         validate: Callable[[np.ndarray], dict[str, Any]],
+        passing_head: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.model, self.recipe, self.validate = model, recipe, validate
+        self.passing_head = passing_head
         self.mean_loss = MeanMetric(nan_strategy="disable")
         self.scores = MetricCollection(
             {
@@ -63,6 +66,11 @@ class Classifier(LightningModule):
         self._validated: dict[str, float] = {}
         self._seen: list[tuple[Tensor, Tensor]] = []
 
+    @property
+    def heads(self) -> list[nn.Module]:
+        """What gives the logits, in the order of the classes."""
+        return [self.model.head] + ([] if self.passing_head is None else [self.passing_head])
+
     def loss(self, embedding: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
         """Give what is minimised."""
         settings, logits = self.recipe.loss, logits.float()
@@ -73,7 +81,7 @@ class Classifier(LightningModule):
 
     def training_step(self, batch: GaitData, index: int) -> Tensor:
         embedding = self.model.embed(batch)
-        logits = self.model.head(embedding)
+        logits = torch.cat([head(embedding) for head in self.heads], -1)
         loss = self.loss(embedding, logits, batch.y)
         self.mean_loss.update(loss.detach())
         self._seen.append((logits.detach().argmax(1), batch.y))
@@ -113,7 +121,7 @@ class Classifier(LightningModule):
         steps = int(self.trainer.estimated_stepping_batches)
         # In mixed precision, Lightning refuses to clip the gradients of a fused optimizer.
         fused = not self.trainer.gradient_clip_val
-        optimizer, schedule = build_optimizer(self.model, self.recipe.optimizer, steps, fused)
+        optimizer, schedule = build_optimizer(self, self.recipe.optimizer, steps, fused)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -139,9 +147,9 @@ class Identifier(Classifier):
     def loss(self, embedding: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
         self._embedding = parts = embedding.reshape(len(embedding), -1, embedding.shape[-1])
         triplet = part_triplet_loss(parts, labels, self.recipe.loss.margin)
-        if isinstance(self.model.head, PartClassifier):
+        if heads := [head for head in self.heads if isinstance(head, PartClassifier)]:
             # Each part answers for itself, or the quickest learner would let the others idle.
-            logits = self.model.head.by_part(parts).transpose(1, 2)
+            logits = torch.cat([head.by_part(parts) for head in heads], -1).transpose(1, 2)
             labels = labels[:, None].expand(-1, parts.shape[1])
         return super().loss(embedding, logits, labels) + self.recipe.loss.triplet * triplet
 

@@ -35,6 +35,8 @@ def suited_to(recipe: Recipe, raw: GaitDataset, parent: Recognizer | None) -> Re
         del model["num_classes"]
         transforms = [spec_of(transform) for transform in parent.transforms]
         recipe = replace(recipe, model=model, transforms=transforms)
+    if recipe.task != "identify":
+        recipe = replace(recipe, blends=0)
     skeleton = (parent.skeleton if parent else None) or raw.skeleton
     return _with_mirroring(_with_covariance(recipe, len(skeleton or ())), raw.classes)
 

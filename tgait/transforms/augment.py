@@ -96,8 +96,7 @@ class RandomJitter(BatchTransform):
 
     def forward(self, walks: GaitData) -> GaitData:
         keys, pose, lengths = _vector_keys(walks), walks.require("pose"), walks.lengths
-        shift = torch.randn(len(lengths), *pose.shape[1:]) * self.offset
-        walks.pose = pose + shift.repeat_interleave(lengths, 0)
+        shift_joints(walks, torch.randn(len(lengths), *pose.shape[1:]) * self.offset)
         if not self.noise:
             return walks
         share = torch.rand(len(lengths), 1, 1) ** 2 if self.vary else torch.ones(len(lengths), 1, 1)
@@ -109,13 +108,23 @@ class RandomJitter(BatchTransform):
         return walks
 
 
+def shift_joints(walks: GaitData, shifts: Tensor) -> None:
+    """Move each joint by the same amount in all of a walk's frames: ``(walks, joints, dims)``."""
+    _drop_stale_streams(walks)
+    walks.pose = walks.require("pose") + shifts.repeat_interleave(walks.lengths, 0)
+
+
 def _uniform(*shape: int) -> Tensor:
     return 2 * torch.rand(shape) - 1
 
 
-def _vector_keys(walks: GaitData) -> list[str]:
-    """Name the attributes that move with the pose, and drop the streams that would go stale."""
+def _drop_stale_streams(walks: GaitData) -> None:
     for key in STREAM_KEYS:
         if key not in _VECTOR_KEYS:
             walks[key] = None
+
+
+def _vector_keys(walks: GaitData) -> list[str]:
+    """Name the attributes that move with the pose, and drop the streams that would go stale."""
+    _drop_stale_streams(walks)
     return [key for key in _VECTOR_KEYS if key in walks]

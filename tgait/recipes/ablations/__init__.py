@@ -24,7 +24,7 @@ def load_ablation(
         name: A shipped ablation, such as ``gaitcycformer-table2``.
         recipe: The recipe to vary: a shipped one's name, or the path of a YAML file.
         overrides: As for :func:`load_recipe`; a row's own changes win over them. Unless they say
-            otherwise, the covariance head and the posture embedding are left out.
+            otherwise, the covariance head, the posture embedding and blended people are left out.
     """
     shipped = sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
     if name not in shipped:

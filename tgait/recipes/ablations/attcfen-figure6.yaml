@@ -2,7 +2,7 @@
 # the text does not give; its higher bars are the whole model's.
 source: the Att-CFEN paper, Figure 6 and Table 2, on CASIA-B
 model: AttCFEN
-set: {model.posture_streams: []}
+set: {model.posture_streams: [], blends: 0}
 rows:
   position, displacement and sway:
     set: {model.streams: [position, displacement, sway]}

@@ -2,7 +2,7 @@
 # without attention the other way round; these follow the gains that its text reports.
 source: the Att-CFEN paper, Table 2, on CASIA-B
 model: AttCFEN
-set: {model.posture_streams: []}
+set: {model.posture_streams: [], blends: 0}
 rows:
   whole model:
     set: {model.inputs: [pose, silhouette], model.jcam: true, model.lcam: true, model.fam: true}
