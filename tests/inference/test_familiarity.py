@@ -13,7 +13,7 @@ import tgait
 from tgait.cli import main
 from tgait.data import GaitData, Skeleton
 from tgait.datasets import SyntheticWalks
-from tgait.inference.familiarity import fit_familiarity, is_unfamiliar, training_traits, traits
+from tgait.inference.familiarity import _excerpt, fit_familiarity, is_unfamiliar
 from tgait.recipes import load_recipe
 from tgait.training import fit
 
@@ -21,10 +21,7 @@ POSE = ("pose",)
 
 
 def fitted_on(walks, groups, inputs=POSE, people=1):
-    known = [
-        training_traits(walk, inputs, np.random.default_rng(n)) for n, walk in enumerate(walks)
-    ]
-    return fit_familiarity(torch.cat(known), np.repeat(groups, list(map(len, known))), people)
+    return fit_familiarity(walks, inputs, groups, people)
 
 
 def flagged(walks, fitted, inputs=POSE):
@@ -115,27 +112,32 @@ def test_a_long_t_pose_before_the_walk_does_not_count(known, fitted):
     assert not is_unfamiliar(GaitData(torch.cat([waiting, pose]), "egait16", 30), POSE, fitted)
 
 
-def test_an_excerpt_comes_from_the_walking_and_is_left_out_if_a_joint_is_unseen(known):
+def test_an_excerpt_is_two_seconds_of_the_walking(known):
     pose, random = known[0].pose, np.random.default_rng(0)
-    crouched = (pose[0] * torch.tensor([1, 0.5, 1])).expand(300, -1, -1)
-    waiting = GaitData(torch.cat([crouched, pose, crouched]), "egait16", 30)
-    assert len(training_traits(known[0], POSE, random)) == 1
-    for _ in range(5):
-        whole, excerpt = training_traits(waiting, POSE, random)
-        assert (excerpt - whole).norm() < (excerpt - traits(waiting.take(slice(60)), POSE)).norm()
-
-    armless = torch.cat([pose[:1].expand(100, -1, -1), pose.repeat(2, 1, 1)])
-    armless[1:, 4:10] = math.nan
-    assert len(training_traits(GaitData(armless, "egait16", 30), POSE, random)) == 1
+    waiting = GaitData(torch.cat([pose[:1].expand(600, -1, -1), pose]), "egait16", 30)
+    for _ in range(20):
+        excerpt = _excerpt(waiting, POSE, random).pose
+        assert len(excerpt) == 60
+        assert excerpt.diff(dim=0).flatten(1).any(1).sum() >= 30
 
 
-def test_two_seconds_from_a_kinect_are_familiar_after_training_on_long_walks(shared):
+def test_long_walks_whose_arms_are_seldom_seen_are_summed_up():
+    walks = [walk.clone() for walk in SyntheticWalks(people=3, walks_each=1, seconds=20)]
+    for walk in walks:
+        walk.pose[1:, 4:10] = math.nan
+    assert flagged(walks, fitted_on(walks, [0, 1, 2])) == 0
+
+
+def test_two_seconds_from_a_kinect_get_more_room_than_its_long_walks(shared):
     arrays = np.load(shared / "identity" / "kgbd" / "kgbd.npz")
     metres = torch.from_numpy(np.ascontiguousarray(arrays["positions"])) / 1000
     walks = [GaitData(metres[a:b], "kinect20", 30) for a, b in pairwise(arrays["offsets"][:251])]
     fitted = fitted_on(walks[:150], arrays["subject"][:150], people=30)
     assert flagged(walks[155:], fitted) <= 0.05
     assert flagged((walk.take(slice(120, 180)) for walk in walks[155:]), fitted) <= 0.1
+    for walk in walks[155:]:
+        walk.pose[:, [0, 10], 1] += 0.07  # Another rig's head and spine.
+    assert flagged(walks[155:], fitted) >= 0.9
 
 
 @pytest.mark.parametrize("kind", ["2D", "markers"])
@@ -167,11 +169,10 @@ def test_silhouettes_alone():
 
 def test_unseen_blocks_of_elmd_are_familiar(egait):
     clips = egait["ELMD"]
-    known = torch.stack([traits(clip, POSE) for clip in clips])
     block, shares = np.arange(len(clips)) * 25 // len(clips), []
     for fold in range(5):
         unseen = block // 5 == fold
-        fitted = fit_familiarity(known[~unseen], block[~unseen])
+        fitted = fitted_on([clips[row] for row in np.flatnonzero(~unseen)], block[~unseen])
         shares.append(flagged([clips[row] for row in np.flatnonzero(unseen)], fitted))
     assert np.mean(shares) <= 0.1
 

@@ -55,8 +55,12 @@ def test_a_section_can_ask_for_an_attribute_to_be_absent():
     recipe = load_recipe("emotion", {"when": {"pose+no silhouette": {"window": 9}}})
     found = (["pose"], ["pose", "silhouette"], ["silhouette"], [])
     assert [settled(recipe, attributes).window for attributes in found] == [9, 48, 48, 48]
-    with pytest.raises(ValueError, match="no 'silhouete'; try silhouette"):
-        settled(load_recipe("emotion", {"when": {"no silhouete": {"window": 9}}}), ["pose"])
+
+
+@pytest.mark.parametrize("term", ["no silhouete", "no_silhouette", "without silhouette"])
+def test_a_mistyped_absence_is_refused_with_the_right_spelling(term):
+    with pytest.raises(ValueError, match="no silhouette"):
+        settled(load_recipe("emotion", {"when": {f"pose + {term}": {"window": 9}}}), ["pose"])
 
 
 def test_another_model_does_not_inherit_arguments():

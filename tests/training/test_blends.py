@@ -13,8 +13,9 @@ from tgait.datasets import SyntheticWalks
 from tgait.recipes import load_recipe
 from tgait.training import Experiment
 from tgait.training.blends import Blends, blends_each
+from tgait.training.data_module import _AugmentedBatches
 from tgait.training.learners import Identifier
-from tgait.transforms import AddStreams, CanonicalPose
+from tgait.transforms import AddStreams, CanonicalPose, RandomAffine, RandomCrop
 
 PEOPLE = np.repeat(np.arange(5), 2)
 BRIEF = {"model.joined_widths": [8], "batches.per_epoch": 3, "trainer.max_epochs": 2}
@@ -57,6 +58,24 @@ def test_stored_streams_follow_the_shift(walks):
     afresh.velocity = afresh.bone = None
     for name in ("velocity", "bone"):
         assert_close(stream(batch, name), stream(afresh, name), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("order", ["crop turn", "turn crop", "crop turn crop"])
+def test_a_blend_is_the_same_body_whatever_the_order_of_the_augmentations(walks, order):
+    steps = {"crop": RandomCrop(99), "turn": RandomAffine(turn=180, tilt=0, stretch=0)}
+    blends, positions = Blends(walks, PEOPLE, 4, 0), list(range(10))
+    plain, turned = (
+        _AugmentedBatches(walks, PEOPLE, augment, 0, blends)
+        for augment in ([], [steps[name] for name in order.split()])
+    )
+    bones = {}
+    for batches in (plain, turned):
+        for seed in range(12):
+            batch = batches[seed, positions]
+            lengths = stream(batch, "bone_length").split(batch.lengths.tolist())
+            for key, found in zip(enumerate(batch.y.tolist()), lengths, strict=True):
+                assert_close(bones.setdefault(key, found), found)
+    assert len(bones) <= 50
 
 
 @pytest.mark.parametrize(("people", "each"), [(1, 0), (4, 3), (100, 11), (1000, 1), (20_000, 0)])
@@ -107,6 +126,6 @@ def test_only_poses_for_identity_are_blended(raw):
         return Experiment(load_recipe("identity", settings), dataset).recipe.blends
 
     assert blends(filmed, model={"inputs": ["pose"]}) == blends(raw) > 0
-    assert blends(filmed) == blends(raw, task="classify") == 0
+    assert blends(filmed) == blends(raw, task="classify") == blends(raw, transforms=[]) == 0
     with pytest.raises(ValueError, match="silhouettes cannot be blended"):
         blends(filmed, blends=1)

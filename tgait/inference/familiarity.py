@@ -5,7 +5,7 @@ its proportions, how it is held and how far it swings.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -17,7 +17,7 @@ from tgait.data import GaitData, stream
 from tgait.transforms import AlignSilhouettes, CanonicalPose, FillGaps
 from tgait.transforms.silhouette import BLANK
 
-_PREFIX = "familiar_"
+_WHOLE, _SHORT = "familiar_", "familiar_short_"
 _COVERAGE = 0.975
 _COMPONENTS = 24
 _FOLDS = 10
@@ -51,53 +51,74 @@ def traits(walk: GaitData, inputs: Collection[str]) -> Tensor:
     return torch.cat([describe(walk) for name, describe in parts.items() if name in inputs])
 
 
-def training_traits(walk: GaitData, inputs: Collection[str], random: np.random.Generator) -> Tensor:
-    """Give a walk's :func:`traits` and, if it is long, those of a short excerpt; ``(1 or 2, n)``.
-
-    A sensor's faults depend on the view. They average out over a long walk and not over a short
-    one, which would be unfamiliar beside long ones alone.
-    """
-    found, fps = [traits(walk, inputs)], walk.fps or _USUAL_FPS
-    frames = max(1, round(_EXCERPT_SECONDS * fps))
-    if walk.num_frames > 2 * frames:
-        moving = _moving(walk.pose, fps) if "pose" in inputs else torch.ones(walk.num_frames)
-        with suppress(ValueError):  # Nothing moves, or too little of the body is seen just there.
-            start = max(0, random.choice(np.flatnonzero(moving)) - frames // 2)
-            found.append(traits(walk.take(slice(start, start + frames)), inputs))
-    return torch.stack(found)
-
-
 def fit_familiarity(
-    known: Tensor, groups: Sequence[int] | np.ndarray, people: int = 1
+    walks: Iterable[GaitData],
+    inputs: Collection[str],
+    groups: Sequence[int] | np.ndarray,
+    people: int = 1,
+    seed: int = 0,
 ) -> dict[str, Tensor]:
     """Sum up the training walks, and find how far from them a new walk of their kind may lie.
 
+    A sensor's faults depend on the view, and average out only over a long walk. So walks shorter
+    than the training ones get a second, wider summary, which takes in an excerpt of each.
+
     Args:
-        known: ``(walks, traits)``.
+        walks: As for :func:`traits`.
+        inputs: The same.
         groups: A number for each walk, shared by those of one person or recording. The limit
             comes from how far each group lies from the others.
         people: How many different people are known to have made the walks.
+        seed: Picks the excerpts.
 
     Returns:
         Entries for a recognizer's ``statistics``; none if there are too few walks to tell.
     """
+    random = np.random.default_rng(seed)
+    known, seconds, excerpts = [], [], {}
+    for row, walk in enumerate(walks):
+        known.append(traits(walk, inputs))
+        seconds.append(_walking_seconds(walk, inputs))
+        if seconds[-1] > 2 * _EXCERPT_SECONDS:
+            with suppress(ValueError):  # Too little of the body is seen just there.
+                excerpts[row] = traits(_excerpt(walk, inputs, random), inputs)
     if len(known) < 3:
         return {}
-    names, group = np.unique(groups, return_inverse=True)
-    if len(names) < 2:
-        names = group = np.arange(len(known))
-    fold = torch.from_numpy(group % _FOLDS)
-    held_out = torch.empty(len(known))
-    for number in fold.unique():
-        held_out[fold == number] = _strangeness(known[fold == number], _fit(known[fold != number]))
+    group = np.unique(groups, return_inverse=True)[1]
+    if not group.any():
+        group = np.arange(len(known))
     least = _LEAST_LIMIT_OF_MANY if people >= _MANY_PEOPLE else 1
-    return _fit(known) | {f"{_PREFIX}limit": _limit(held_out, len(names)).clamp(min=least)}
+    fitted = _summary(torch.stack(known), group, least, _WHOLE)
+    if excerpts:
+        both = torch.stack([*known, *excerpts.values()])
+        fitted |= _summary(both, np.r_[group, group[list(excerpts)]], least, _SHORT)
+        fitted[f"{_SHORT}seconds"] = torch.tensor(seconds).quantile(0.1)
+    return fitted
 
 
 def is_unfamiliar(walk: GaitData, inputs: Collection[str], fitted: Mapping[str, Tensor]) -> bool:
     """Say whether a raw walk lies beyond the limit that :func:`fit_familiarity` found, if any."""
-    limit = fitted.get(f"{_PREFIX}limit")
-    return limit is not None and bool(_strangeness(traits(walk, inputs), fitted) > limit)
+    if f"{_WHOLE}limit" not in fitted:
+        return False
+    described = traits(walk, inputs)
+
+    def beyond(prefix: str) -> bool:
+        return bool(_strangeness(described, fitted, prefix) > fitted[f"{prefix}limit"])
+
+    if not beyond(_WHOLE):
+        return False
+    short = _walking_seconds(walk, inputs) < fitted.get(f"{_SHORT}seconds", 0)
+    return beyond(_SHORT) if short else True
+
+
+def _summary(known: Tensor, group: np.ndarray, least: float, prefix: str) -> dict[str, Tensor]:
+    """Fit a Gaussian to ``(walks, traits)``, and its limit to the groups held out in turn."""
+    fold = torch.from_numpy(group % _FOLDS)
+    held_out = torch.empty(len(known))
+    for number in fold.unique():
+        held_out[fold == number] = _strangeness(known[fold == number], _fit(known[fold != number]))
+    fitted = _fit(known) | {"limit": _limit(held_out, group.max() + 1).clamp(min=least)}
+    return {prefix + name: value for name, value in fitted.items()}
 
 
 def _fit(known: Tensor) -> dict[str, Tensor]:
@@ -107,17 +128,16 @@ def _fit(known: Tensor) -> dict[str, Tensor]:
     variances = lengths.square() / len(known)
     kept = min(_COMPONENTS, len(known) // 3, known.shape[1] - 1)
     rest = variances[kept:].sum(0, True) / (known.shape[1] - kept)
-    fitted = {
+    return {
         "mean": mean,
         "axes": axes[:kept],
         "variances": 1 + torch.cat([variances[:kept], rest]),
     }
-    return {_PREFIX + name: value for name, value in fitted.items()}
 
 
-def _strangeness(described: Tensor, fitted: Mapping[str, Tensor]) -> Tensor:
+def _strangeness(described: Tensor, fitted: Mapping[str, Tensor], prefix: str = "") -> Tensor:
     """Give the Mahalanobis distance, as a root mean square over the traits."""
-    mean, axes, variances = (fitted[_PREFIX + name] for name in ("mean", "axes", "variances"))
+    mean, axes, variances = (fitted[prefix + name] for name in ("mean", "axes", "variances"))
     along = (described - mean) @ axes.T
     rest = (described - mean - along @ axes).square().sum(-1, True)
     return ((torch.cat([along.square(), rest], -1) / variances).sum(-1) / len(mean)).sqrt()
@@ -154,6 +174,25 @@ def _pose_traits(walk: GaitData) -> Tensor:
     spread = (bones - mean).square().nanmean(0).sqrt()
     posture = torch.cat([mean, spread]).flatten()
     return torch.cat([lengths / _LENGTH_UNIT, posture / _POSTURE_UNIT]) / lengths.mean().clamp(1e-9)
+
+
+def _walking_frames(walk: GaitData, inputs: Collection[str]) -> np.ndarray:
+    """Number the frames of a raw walk in which the body moves; without a pose, all of them."""
+    if "pose" not in inputs:
+        return np.arange(walk.num_frames)
+    return np.flatnonzero(_moving(walk.pose, walk.fps or _USUAL_FPS))
+
+
+def _walking_seconds(walk: GaitData, inputs: Collection[str]) -> float:
+    return len(_walking_frames(walk, inputs)) / (walk.fps or _USUAL_FPS)
+
+
+def _excerpt(walk: GaitData, inputs: Collection[str], random: np.random.Generator) -> GaitData:
+    """Cut a few seconds from around a random frame of walking."""
+    frames = math.ceil(_EXCERPT_SECONDS * (walk.fps or _USUAL_FPS))
+    middle = random.choice(_walking_frames(walk, inputs))
+    start = np.clip(middle - frames // 2, 0, walk.num_frames - frames)
+    return walk.take(slice(start, start + frames))
 
 
 def _moving(pose: Tensor, fps: float) -> Tensor:

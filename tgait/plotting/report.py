@@ -61,6 +61,8 @@ def write_report(
         body.append(tag("p", "The curves lack the covariance head, which is fitted afterwards."))
     if "whitening_matrix" in recognizer.statistics:
         body.append(tag("p", "The curves lack the whitening, which is fitted afterwards."))
+    if recognizer.recipe.get("blends"):
+        body.append(tag("p", "The training curves count blended people as further classes."))
     if outputs is not None:
         body += _matching(scores) if identifies else _confusion(scores, recognizer.classes)
         walks = list((_wrong_matches if identifies else _wrong_classes)(scored, rows, outputs))

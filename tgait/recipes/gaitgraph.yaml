@@ -1,4 +1,4 @@
-# A baseline: GaitGraph, trained as the identity recipe trains Att-CFEN.
+# A baseline: GaitGraph, on the batches that the identity recipe gives Att-CFEN.
 base: identity
 model:
   name: GaitGraph

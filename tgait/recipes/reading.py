@@ -70,11 +70,14 @@ def parse_overrides(arguments: Sequence[str]) -> Settings:
 
 def _holds(term: str, attributes: Collection[str]) -> bool:
     """Say whether walks with these attributes meet one term of a ``when`` key."""
-    name = term.removeprefix("no ")
-    likely = get_close_matches(name.strip().lower(), _USUAL_ATTRIBUTES, cutoff=0.75)
-    if likely and name not in (*attributes, *_USUAL_ATTRIBUTES):
-        raise ValueError(f"when: walks have no {name!r}; try {likely[0]}")
-    return (name in attributes) == (name == term)
+    *negation, name = term.split() or [""]
+    if negation not in ([], ["no"]):
+        raise ValueError(f"when: {term!r} is neither {name!r} nor 'no {name}'")
+    if name not in (*attributes, *_USUAL_ATTRIBUTES):
+        usual = [*_USUAL_ATTRIBUTES, *(f"no {attribute}" for attribute in _USUAL_ATTRIBUTES)]
+        if likely := get_close_matches(term.strip().lower(), usual, cutoff=0.75):
+            raise ValueError(f"when: walks have no {name!r}; try {likely[0]}")
+    return (name in attributes) != bool(negation)
 
 
 def _parsed(text: str, source: object) -> Any:

@@ -33,7 +33,7 @@ class WalkDataModule(LightningDataModule):
         val: The rows to validate on.
         augment: Applied to each training walk that is drawn.
         recipe: Gives the task, the seed and the batches' settings.
-        blends: Applied to each batch, before the augmentations that take batches.
+        blends: Applied before the augmentations.
     """
 
     def __init__(
@@ -117,11 +117,15 @@ class _AugmentedBatches(Dataset):
         singly = len(augment)
         while singly and isinstance(augment[singly - 1], BatchTransform):
             singly -= 1
+        # A blend is made in the batch, and must come before a mirror or a turn. A crop may lead.
+        lead = int(singly > 0 and type(augment[0]) is RandomCrop)
+        if blends and singly > lead:
+            augment = [*augment[:lead], _OnEachWalk(augment[lead:singly]), *augment[singly:]]
+            singly = lead
         # Calling a Compose would copy the walk, which each of its transforms does anyway.
         self.on_walk, self.on_batch = Compose(augment[:singly]), Compose(augment[singly:])
-        crops_first = singly and type(augment[0]) is RandomCrop
         # Each worker would be sent a copy of the pool, in every epoch.
-        pooled = crops_first and not workers and WalkPool.can_hold(walks)
+        pooled = lead and not workers and WalkPool.can_hold(walks)
         self.pool = WalkPool(walks) if pooled else None
 
     def __getitem__(self, draw: tuple[int, list[int]]) -> GaitData:
@@ -144,6 +148,13 @@ class _AugmentedBatches(Dataset):
             return self.pool.batch(positions, list(crops))
         walks = map(self.pool.walk, positions, crops)
         return Batch.from_data_list(list(map(Compose(others).forward, walks)))
+
+
+class _OnEachWalk(Compose):
+    """Takes a batch apart for transforms that take single walks."""
+
+    def forward(self, batch: Batch) -> Batch:
+        return Batch.from_data_list(list(map(super().forward, batch.to_data_list())))
 
 
 def _draw(

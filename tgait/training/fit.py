@@ -12,7 +12,7 @@ from tgait.evaluation import Split
 from tgait.evaluation.leaks import leaks_of_all
 from tgait.files import PathLike
 from tgait.inference import Recognizer
-from tgait.inference.familiarity import fit_familiarity, training_traits
+from tgait.inference.familiarity import fit_familiarity
 from tgait.inference.impostors import Impostors, calibration_rows
 from tgait.recipes import Recipe, load_recipe
 from tgait.training.calibration import fit_temperature
@@ -96,14 +96,12 @@ def _familiarity(
     experiment: Experiment, recognizer: Recognizer, rows: np.ndarray
 ) -> dict[str, torch.Tensor]:
     """Sum up what the training walks are like; those of a large set, from a sample."""
-    random = np.random.default_rng(experiment.recipe.seed)
-    rows = random.permutation(rows)[:_MOST_FAMILIAR_WALKS]
-    raw, inputs = experiment.walks.raw, recognizer.model.inputs
-    known = [training_traits(recognizer.conform(raw[row]), inputs, random) for row in rows.tolist()]
-    groups = experiment.groups[rows].repeat([len(found) for found in known])
+    seed = experiment.recipe.seed
+    rows = np.random.default_rng(seed).permutation(rows)[:_MOST_FAMILIAR_WALKS]
+    walks = (recognizer.conform(experiment.walks.raw[row]) for row in rows.tolist())
     names = experiment.table.get("label" if recognizer.task == "identify" else "subject")
     people = 1 if names is None else names.iloc[rows].nunique()
-    return fit_familiarity(torch.cat(known), groups, people)
+    return fit_familiarity(walks, recognizer.model.inputs, experiment.groups[rows], people, seed)
 
 
 def _folds(experiment: Experiment) -> list[Split]:

@@ -35,10 +35,18 @@ def suited_to(recipe: Recipe, raw: GaitDataset, parent: Recognizer | None) -> Re
         del model["num_classes"]
         transforms = [spec_of(transform) for transform in parent.transforms]
         recipe = replace(recipe, model=model, transforms=transforms)
-    if recipe.task != "identify":
-        recipe = replace(recipe, blends=0)
     skeleton = (parent.skeleton if parent else None) or raw.skeleton
-    return _with_mirroring(_with_covariance(recipe, len(skeleton or ())), raw.classes)
+    recipe = _with_covariance(_with_blends(recipe), len(skeleton or ()))
+    return _with_mirroring(recipe, raw.classes)
+
+
+def _with_blends(recipe: Recipe) -> Recipe:
+    """Leave blends out where they mean nothing, as when a mean pose is a place in a room."""
+    canonical = any(spec.get("name") == "CanonicalPose" for spec in recipe.transforms)
+    if not recipe.blends or (recipe.task == "identify" and canonical):
+        return recipe
+    logger.info("no blended people: they are for identity, after CanonicalPose")
+    return replace(recipe, blends=0)
 
 
 def _with_covariance(recipe: Recipe, joints: int) -> Recipe:
