@@ -7,7 +7,7 @@ from tgait.cli.common import free_run_folder
 from tgait.cli.scores import print_scores
 
 _EMOTION = {
-    "data": {"name": "SyntheticWalks", "people": 20, "walks_each": 8},
+    "data": {"name": "SyntheticWalks", "people": 40, "walks_each": 4},
     "validation": {"folds": 0, "share": 0.2},
     "trainer.max_epochs": 6,
 }

@@ -168,7 +168,10 @@ class GaitData(Data):
         seen = (self.require("pose").abs() < _FURTHEST).all(-1)
         ever = zip(self.skeleton.joints, seen.any(0).tolist(), strict=True)
         if never := [joint for joint, was_seen in ever if not was_seen]:
-            raise self.error(f"these joints are needed but were never seen: {', '.join(never)}")
+            raise self.error(
+                f"these joints are needed but were never seen: {', '.join(never)} "
+                "(they were hidden, or this rig lacks them)"
+            )
         return seen
 
     def validate(self, raise_on_error: bool = True) -> bool:
