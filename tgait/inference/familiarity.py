@@ -29,8 +29,8 @@ _LENGTH_UNIT = 0.02
 _POSTURE_UNIT = 0.12
 _COVER_UNIT = 0.06
 
-# The limit is at least one such unit, for what a few people's walks do not show. Ten people show
-# most of it.
+# The limit is at least one such unit, to allow for what a few people's walks do not show. With many
+# people, those held out in turn show most of it.
 _MANY_PEOPLE, _LEAST_LIMIT_OF_MANY = 10, 0.75
 
 _USUAL_FPS = 30.0
