@@ -13,7 +13,7 @@ import tgait
 from tgait.cli import main
 from tgait.data import GaitData, Skeleton
 from tgait.datasets import SyntheticWalks
-from tgait.inference.familiarity import _excerpt, fit_familiarity, is_unfamiliar
+from tgait.inference.familiarity import _excerpt, _walking_frames, fit_familiarity, is_unfamiliar
 from tgait.recipes import load_recipe
 from tgait.training import fit
 
@@ -116,7 +116,7 @@ def test_an_excerpt_is_two_seconds_of_the_walking(known):
     pose, random = known[0].pose, np.random.default_rng(0)
     waiting = GaitData(torch.cat([pose[:1].expand(600, -1, -1), pose]), "egait16", 30)
     for _ in range(20):
-        excerpt = _excerpt(waiting, POSE, random).pose
+        excerpt = _excerpt(waiting, _walking_frames(waiting, POSE), random).pose
         assert len(excerpt) == 60
         assert excerpt.diff(dim=0).flatten(1).any(1).sum() >= 30
 

@@ -78,10 +78,11 @@ def fit_familiarity(
     known, seconds, excerpts = [], [], {}
     for row, walk in enumerate(walks):
         known.append(traits(walk, inputs))
-        seconds.append(_walking_seconds(walk, inputs))
+        walking = _walking_frames(walk, inputs)
+        seconds.append(len(walking) / _fps(walk))
         if seconds[-1] > 2 * _EXCERPT_SECONDS:
             with suppress(ValueError):  # Too little of the body is seen just there.
-                excerpts[row] = traits(_excerpt(walk, inputs, random), inputs)
+                excerpts[row] = traits(_excerpt(walk, walking, random), inputs)
     if len(known) < 3:
         return {}
     group = np.unique(groups, return_inverse=True)[1]
@@ -107,7 +108,8 @@ def is_unfamiliar(walk: GaitData, inputs: Collection[str], fitted: Mapping[str, 
 
     if not beyond(_WHOLE):
         return False
-    short = _walking_seconds(walk, inputs) < fitted.get(f"{_SHORT}seconds", 0)
+    usual = fitted.get(f"{_SHORT}seconds")
+    short = usual is not None and len(_walking_frames(walk, inputs)) / _fps(walk) < usual
     return beyond(_SHORT) if short else True
 
 
@@ -158,7 +160,7 @@ def _limit(held_out: Tensor, groups: int) -> Tensor:
 def _pose_traits(walk: GaitData) -> Tensor:
     """Give each bone's length, and the mean and spread of where it points."""
     pose, seen = walk.pose, walk.require_joints()
-    body = GaitData(pose, walk.skeleton, walk.fps or _USUAL_FPS, source=walk.source)
+    body = GaitData(pose, walk.skeleton, _fps(walk), source=walk.source)
     body.confidence = seen.float()  # Follows the frames that FillGaps keeps.
     body = CanonicalPose()(FillGaps()(body))
     counted = (body.confidence > 0) & _moving(body.pose, body.fps)[:, None]
@@ -180,17 +182,16 @@ def _walking_frames(walk: GaitData, inputs: Collection[str]) -> np.ndarray:
     """Number the frames of a raw walk in which the body moves; without a pose, all of them."""
     if "pose" not in inputs:
         return np.arange(walk.num_frames)
-    return np.flatnonzero(_moving(walk.pose, walk.fps or _USUAL_FPS))
+    return np.flatnonzero(_moving(walk.pose, _fps(walk)))
 
 
-def _walking_seconds(walk: GaitData, inputs: Collection[str]) -> float:
-    return len(_walking_frames(walk, inputs)) / (walk.fps or _USUAL_FPS)
+def _fps(walk: GaitData) -> float:
+    return walk.fps or _USUAL_FPS
 
 
-def _excerpt(walk: GaitData, inputs: Collection[str], random: np.random.Generator) -> GaitData:
-    """Cut a few seconds from around a random frame of walking."""
-    frames = math.ceil(_EXCERPT_SECONDS * (walk.fps or _USUAL_FPS))
-    middle = random.choice(_walking_frames(walk, inputs))
+def _excerpt(walk: GaitData, walking: np.ndarray, random: np.random.Generator) -> GaitData:
+    """Cut a few seconds from around a random one of the ``walking`` frames."""
+    frames, middle = math.ceil(_EXCERPT_SECONDS * _fps(walk)), random.choice(walking)
     start = np.clip(middle - frames // 2, 0, walk.num_frames - frames)
     return walk.take(slice(start, start + frames))
 
