@@ -47,6 +47,8 @@ def test_a_section_wins_over_all_the_sections_of_its_base(tmp_path):
 def test_a_misspelt_attribute_is_refused_and_one_of_your_own_is_not():
     with pytest.raises(ValueError, match="no 'poses'; try pose"):
         settled(load_recipe("emotion", {"when.poses.window": 9}), ["pose"])
+    with pytest.raises(ValueError, match="no 'poses'; try pose"):
+        settled(load_recipe("emotion", {"when.silhouette+poses.window": 9}), ["pose"])
     own = load_recipe("emotion", {"when.force.window": 9})
     assert [settled(own, found).window for found in (["pose"], ["pose", "force"])] == [48, 9]
 

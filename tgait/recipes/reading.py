@@ -51,7 +51,9 @@ def settled(recipe: Recipe, attributes: Collection[str]) -> Recipe:
     """Apply those of a recipe's ``when`` sections that fit walks with these attributes."""
     settings = asdict(recipe)
     for needed, section in settings.pop("when").items():
-        if all(_holds(term, attributes) for term in needed.split("+")):
+        # A list, so that a misspelt term is refused even after one that does not hold.
+        held = [_holds(term, attributes) for term in needed.split("+")]
+        if all(held):
             settings = _merged(settings, section)
     return _checked(settings)
 
